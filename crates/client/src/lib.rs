@@ -1,0 +1,61 @@
+//! A thin typed client for Hongyan: [`Http`] for a backend, and [`Socket`] for a user's device.
+//!
+//! It keeps no cache and never retries or reconnects by itself.
+//!
+//! ```no_run
+//! use hongyan_client::{Push, Socket, protocol::messages::SendMessage, protocol::socket::Connect};
+//!
+//! # async fn echo(token: String) -> Result<(), hongyan_client::Error> {
+//! let (socket, mut pushes) = Socket::open("http://127.0.0.1:8420").await?;
+//! let me = socket.call(&Connect { token, device: "bot".into(), ..Default::default() }).await?.user;
+//! loop {
+//!     if let Push::Event(event) = pushes.next().await?
+//!         && let Some(heard) = event.message.filter(|message| message.sender.as_ref() != Some(&me))
+//!     {
+//!         let conversation = Some(heard.conversation);
+//!         socket.call(&SendMessage { conversation, text: heard.text, ..Default::default() }).await?;
+//!     }
+//! }
+//! # }
+//! ```
+
+mod http;
+mod push;
+mod socket;
+
+pub use hongyan_protocol as protocol;
+use hongyan_protocol::{Code, socket::CloseCode};
+
+pub use crate::{
+    http::Http,
+    push::Push,
+    socket::{Pushes, Socket},
+};
+
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The server answered with an error.
+    #[error(transparent)]
+    Refused(#[from] hongyan_protocol::Error),
+    /// The socket has ended, with the server's close code if it gave one. A call in flight may or may not have run.
+    #[error("the socket closed: {}", .0.map_or("connection lost", CloseCode::reason))]
+    Closed(Option<CloseCode>),
+    /// The server was not reached, or its answer was lost or unreadable.
+    #[error("no usable answer from the server")]
+    Transport(#[source] Box<dyn std::error::Error + Send + Sync>),
+}
+
+impl Error {
+    /// The server's code, if it answered.
+    pub fn code(&self) -> Option<Code> {
+        match self {
+            Self::Refused(error) => Some(error.code),
+            _ => None,
+        }
+    }
+
+    fn transport(cause: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> Self {
+        Self::Transport(cause.into())
+    }
+}

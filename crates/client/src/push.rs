@@ -1,0 +1,26 @@
+use hongyan_protocol::{Notification, conversations::Receipt, events::Event, socket::Heartbeat, sync::Changes};
+use serde_json::value::RawValue;
+
+/// A notification from the server.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub enum Push {
+    Event(Box<Event>),
+    Receipt(Receipt),
+    Changed(Changes),
+    Heartbeat(Heartbeat),
+}
+
+impl Push {
+    /// `None` for a notification from a later release.
+    pub(crate) fn parse(name: &str, params: &RawValue) -> serde_json::Result<Option<Self>> {
+        let json = params.get();
+        Ok(Some(match name {
+            Event::NAME => Self::Event(serde_json::from_str(json)?),
+            Receipt::NAME => Self::Receipt(serde_json::from_str(json)?),
+            Changes::NAME => Self::Changed(serde_json::from_str(json)?),
+            Heartbeat::NAME => Self::Heartbeat(serde_json::from_str(json)?),
+            _ => return Ok(None),
+        }))
+    }
+}

@@ -1,0 +1,178 @@
+//! The conversation list, and each user's own state in a conversation.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    Data, Id, Limit, Line, Method, Millis, Notification, Patch, Seq,
+    groups::{History, Join, Role, Style},
+    messages::Message,
+};
+
+/// A conversation as one user sees it.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Conversation {
+    pub id: Id,
+    /// Of two copies, the higher wins.
+    pub version: i64,
+    pub kind: ConversationKind,
+    /// The last seq. For a former member, the seq at which they left.
+    pub head: Seq,
+    /// Drop what you hold below this seq.
+    pub first_seq: Seq,
+    pub read: Seq,
+    /// Others' messages after `read` that the caller may see.
+    pub unread: i64,
+    pub last_message: Option<Message>,
+    /// Orders the list: the time of the last message, or of joining if that came later.
+    pub active_at: Millis,
+    pub pinned: bool,
+    pub muted: bool,
+    /// The caller deleted it, and no message has come since. Lists leave it out.
+    pub hidden: bool,
+    /// False once the caller has left the group.
+    pub member: bool,
+
+    /// In a direct conversation, the other side.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub peer: Option<Id>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub peer_delivered: Option<Seq>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub peer_read: Option<Seq>,
+
+    /// This and the rest are set in a group.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub name: Option<Line>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub data: Option<Data>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub style: Option<Style>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub join: Option<Join>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub history: Option<History>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub member_count: Option<i64>,
+    /// The caller's role, while a member.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub role: Option<Role>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum ConversationKind {
+    Direct,
+    Group,
+    System,
+    /// A value from a later release.
+    #[serde(other)]
+    #[schemars(skip)]
+    Unknown,
+}
+
+/// Lists the caller's conversations: the pinned ones first, then by last message.
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ListConversations {
+    pub cursor: Option<String>,
+    #[serde(default)]
+    pub limit: Limit,
+}
+
+impl Method for ListConversations {
+    const NAME: &'static str = "conversations.list";
+    type Output = ConversationPage;
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct ConversationPage {
+    pub conversations: Vec<Conversation>,
+    pub next_cursor: Option<String>,
+}
+
+/// Returns one conversation. Fails with `not_found` if the caller was never in it.
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct GetConversation {
+    pub conversation: Id,
+}
+
+impl Method for GetConversation {
+    const NAME: &'static str = "conversations.get";
+    type Output = Conversation;
+}
+
+/// Pins or mutes a conversation, for the caller alone.
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct UpdateConversation {
+    pub conversation: Id,
+    #[serde(default, skip_serializing_if = "Patch::is_keep")]
+    pub pinned: Patch<bool>,
+    #[serde(default, skip_serializing_if = "Patch::is_keep")]
+    pub muted: Patch<bool>,
+}
+
+impl Method for UpdateConversation {
+    const NAME: &'static str = "conversations.update";
+    type Output = Conversation;
+}
+
+/// For the caller alone, clears the history through `seq`, and hides the conversation until its next message.
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct DeleteConversation {
+    pub conversation: Id,
+    #[serde(deserialize_with = "crate::values::seq")]
+    pub seq: Seq,
+}
+
+impl Method for DeleteConversation {
+    const NAME: &'static str = "conversations.delete";
+    type Output = Conversation;
+}
+
+/// Says that a device holds the conversation through `seq`. Forward only, and capped at the head.
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct MarkDelivered {
+    pub conversation: Id,
+    #[serde(deserialize_with = "crate::values::seq")]
+    pub seq: Seq,
+}
+
+impl Method for MarkDelivered {
+    const NAME: &'static str = "conversations.mark_delivered";
+    type Output = Receipt;
+}
+
+/// Says that the caller has read through `seq`, which implies delivered. Forward only, and capped at the head.
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct MarkRead {
+    pub conversation: Id,
+    #[serde(deserialize_with = "crate::values::seq")]
+    pub seq: Seq,
+}
+
+impl Method for MarkRead {
+    const NAME: &'static str = "conversations.mark_read";
+    type Output = Receipt;
+}
+
+/// How far a user has received and read: the second ack.
+///
+/// It goes to both sides of a direct conversation, and in a group to the reader's own devices.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Receipt {
+    pub conversation: Id,
+    pub user: Id,
+    pub delivered: Seq,
+    pub read: Seq,
+}
+
+impl Notification for Receipt {
+    const NAME: &'static str = "receipt";
+}

@@ -1,0 +1,107 @@
+use std::fmt;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// Why a call failed. A call that fails with any code but `unavailable` or `internal` has changed nothing.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Error {
+    pub code: Code,
+    /// For people. Programs should match on `code`.
+    pub message: String,
+    /// Whether the same call may succeed later.
+    pub retryable: bool,
+    /// The param at fault, as a path such as `users[2].id`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub field: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub retry_after_ms: Option<u64>,
+}
+
+impl Error {
+    pub fn new(code: Code, message: impl Into<String>) -> Self {
+        let retryable = matches!(code, Code::RateLimited | Code::Unavailable);
+        Self { code, message: message.into(), retryable, field: None, retry_after_ms: None }
+    }
+
+    /// Names the param at fault.
+    pub fn at(self, field: impl Into<String>) -> Self {
+        Self { field: Some(field.into()), ..self }
+    }
+
+    pub fn retry_after(self, ms: u64) -> Self {
+        Self { retry_after_ms: Some(ms), ..self }
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.code.serialize(&mut *f)?;
+        match &self.field {
+            Some(field) => write!(f, " ({field}): {}", self.message),
+            None => write!(f, ": {}", self.message),
+        }
+    }
+}
+
+impl std::error::Error for Error {}
+
+/// The kind of a failure.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Code {
+    InvalidParams,
+    TooLarge,
+    Unauthorized,
+    TokenExpired,
+    Forbidden,
+    NotFound,
+    Conflict,
+    NotAMember,
+    NotFriends,
+    Blocked,
+    Muted,
+    Banned,
+    StrangerLimit,
+    GroupFull,
+    TooLate,
+    Rejected,
+    SignedInElsewhere,
+    RateLimited,
+    Unavailable,
+    Internal,
+    /// A code from a later release.
+    #[serde(other)]
+    #[schemars(skip)]
+    Unknown,
+}
+
+impl Code {
+    /// An error with this code.
+    pub fn because(self, message: impl Into<String>) -> Error {
+        Error::new(self, message)
+    }
+
+    pub fn http_status(self) -> u16 {
+        match self {
+            Self::InvalidParams => 400,
+            Self::Unauthorized | Self::TokenExpired | Self::SignedInElsewhere => 401,
+            Self::Forbidden
+            | Self::NotAMember
+            | Self::NotFriends
+            | Self::Blocked
+            | Self::Muted
+            | Self::Banned
+            | Self::StrangerLimit
+            | Self::Rejected => 403,
+            Self::NotFound => 404,
+            Self::Conflict | Self::GroupFull | Self::TooLate => 409,
+            Self::TooLarge => 413,
+            Self::RateLimited => 429,
+            Self::Internal | Self::Unknown => 500,
+            Self::Unavailable => 503,
+        }
+    }
+}

@@ -1,0 +1,81 @@
+//! A conversation's log.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{Id, Limit, Method, Millis, Notification, Seq, messages::Message};
+
+/// One entry of a conversation's log. It goes to every socket of every member.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Event {
+    pub conversation: Id,
+    pub seq: Seq,
+    #[serde(rename = "type")]
+    pub kind: EventType,
+    pub created_at: Millis,
+    /// In a `message.*` event, the message as it now stands.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub message: Option<Message>,
+    /// In other events, the user who acted. Absent when the backend did.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub actor: Option<Id>,
+    /// Those whom the event concerns.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub users: Vec<Id>,
+}
+
+impl Notification for Event {
+    const NAME: &'static str = "event";
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub enum EventType {
+    #[serde(rename = "message.created")]
+    MessageCreated,
+    #[serde(rename = "group.created")]
+    GroupCreated,
+    #[serde(rename = "member.added")]
+    MemberAdded,
+    #[serde(rename = "member.removed")]
+    MemberRemoved,
+    #[serde(rename = "member.left")]
+    MemberLeft,
+    /// A value from a later release.
+    #[serde(other)]
+    #[schemars(skip)]
+    Unknown,
+}
+
+/// Returns all the events that the caller may see in (`after`, `through`].
+///
+/// Call again from `through` until it reaches `head`.
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ListEvents {
+    pub conversation: Id,
+    #[serde(deserialize_with = "crate::values::seq")]
+    pub after: Seq,
+    #[serde(default)]
+    pub limit: Limit,
+    /// The epoch in which the caller learnt `after`.
+    pub epoch: Option<String>,
+}
+
+impl Method for ListEvents {
+    const NAME: &'static str = "events.list";
+    type Output = EventPage;
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct EventPage {
+    pub events: Vec<Event>,
+    pub through: Seq,
+    pub head: Seq,
+    /// Drop what you hold below this seq.
+    pub first_seq: Seq,
+    /// Changes when the store is restored or fails over.
+    pub epoch: String,
+    /// What the caller holds is from another history: drop it. This page starts from the beginning.
+    pub reset: bool,
+}

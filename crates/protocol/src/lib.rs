@@ -1,0 +1,26 @@
+//! The wire types of Hongyan: each method's params and result, the notifications, and the errors. No I/O.
+//!
+//! Later releases add fields and enum values. So end a params literal with `..Default::default()`, end a struct
+//! pattern with `..`, and leave the building of results to the server.
+
+pub mod apps;
+pub mod conversations;
+pub mod events;
+pub mod groups;
+pub mod limits;
+pub mod messages;
+pub mod settings;
+pub mod socket;
+pub mod sync;
+pub mod tokens;
+pub mod users;
+
+mod data;
+mod error;
+mod method;
+mod values;
+
+pub use data::Data;
+pub use error::{Code, Error};
+pub use method::{Empty, Method, Notification, parse_params};
+pub use values::{Id, Limit, Line, List, Millis, Patch, Seq, Text};

@@ -1,0 +1,34 @@
+//! The sizes that every server enforces and every client may rely on.
+
+const KIB: usize = 1024;
+
+/// Bytes in an id.
+pub const ID_BYTES: usize = 128;
+/// Bytes in a name, or another single line of text.
+pub const LINE_BYTES: usize = 2 * KIB;
+/// Bytes in a `text`.
+pub const TEXT_BYTES: usize = 32 * KIB;
+/// Bytes in a `data` object, as sent.
+pub const DATA_BYTES: usize = 16 * KIB;
+/// Levels of nesting in a `data` object, itself included.
+pub const DATA_DEPTH: usize = 32;
+/// Bytes in a whole encoded message.
+pub const MESSAGE_BYTES: usize = 128 * KIB;
+/// Bytes in a socket frame, in either direction.
+pub const FRAME_BYTES: usize = 256 * KIB;
+/// Bytes in the body of an HTTP call.
+pub const BODY_BYTES: usize = 1024 * KIB;
+/// Items in a list that is passed as a param.
+pub const LIST_ITEMS: usize = 1000;
+/// Items in a page.
+pub const PAGE_ITEMS: usize = 200;
+/// Items in a page when the caller gives no `limit`.
+pub const DEFAULT_PAGE_ITEMS: usize = 50;
+/// Members in a group.
+pub const GROUP_MEMBERS: usize = 100_000;
+/// Calls in flight on one socket. Further frames wait unread.
+pub const CALLS_IN_FLIGHT: usize = 1000;
+/// Bytes queued for one socket before it is closed as too slow.
+pub const QUEUED_BYTES: usize = 4096 * KIB;
+/// Sockets on one device. Past that, the oldest is closed.
+pub const DEVICE_SOCKETS: usize = 16;

@@ -1,0 +1,116 @@
+//! The rows that a device mirrors, and how it catches up on them.
+
+use schemars::JsonSchema;
+use serde::{
+    Deserialize, Deserializer, Serialize,
+    de::{DeserializeOwned, Error as _},
+};
+use serde_json::value::RawValue;
+
+use crate::{Id, Limit, Method, Notification, conversations::Conversation, users::User};
+
+/// Returns the caller's rows that have changed since `cursor`, or all of them without one.
+///
+/// Call again with the new cursor while `has_more` is true, and keep the last cursor for the next time.
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct SyncRows {
+    pub cursor: Option<String>,
+    /// The most rows in a page.
+    #[serde(default)]
+    pub limit: Limit,
+}
+
+impl Method for SyncRows {
+    const NAME: &'static str = "sync";
+    type Output = Synced;
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
+pub struct Synced {
+    #[serde(flatten)]
+    pub changes: Changes,
+    pub cursor: String,
+    pub has_more: bool,
+    /// The cursor is from another history. Drop the cache and keep the outbox; this page starts from nothing.
+    pub reset: bool,
+}
+
+/// Rows that have changed. Of two copies of a row, the higher `version` wins.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Changes {
+    pub conversations: Vec<Row<Conversation, ById>>,
+    /// The caller's own profile, and those of the people with whom they have a direct conversation.
+    pub users: Vec<User>,
+}
+
+impl Notification for Changes {
+    const NAME: &'static str = "changed";
+}
+
+/// A row, or the news that it is gone.
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
+#[serde(untagged)]
+#[schemars(inline)]
+pub enum Row<T, Key> {
+    Present(T),
+    Removed(Tombstone<Key>),
+}
+
+/// What is left of a removed row: its key and its version.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[schemars(inline)]
+pub struct Tombstone<Key> {
+    #[serde(flatten)]
+    pub key: Key,
+    pub version: i64,
+    /// Always true.
+    pub removed: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct ById {
+    pub id: Id,
+}
+
+impl<T, Key> Row<T, Key> {
+    pub fn removed(key: Key, version: i64) -> Self {
+        Self::Removed(Tombstone { key, version, removed: true })
+    }
+}
+
+// serde's `flatten` and `untagged` buffer their input in a form that loses the exact text of `data`. So these two
+// keep the raw JSON, and parse it twice.
+
+impl<'de> Deserialize<'de> for Synced {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        #[derive(Deserialize)]
+        struct Paging {
+            cursor: String,
+            has_more: bool,
+            reset: bool,
+        }
+        let raw = Box::<RawValue>::deserialize(deserializer)?;
+        let Paging { cursor, has_more, reset } = reparse::<_, D>(&raw)?;
+        Ok(Self { changes: reparse::<_, D>(&raw)?, cursor, has_more, reset })
+    }
+}
+
+impl<'de, T: DeserializeOwned, Key: DeserializeOwned> Deserialize<'de> for Row<T, Key> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        #[derive(Deserialize)]
+        struct Flag {
+            removed: Option<bool>,
+        }
+        let raw = Box::<RawValue>::deserialize(deserializer)?;
+        match reparse::<Flag, D>(&raw)?.removed {
+            Some(true) => reparse::<_, D>(&raw).map(Self::Removed),
+            _ => reparse::<_, D>(&raw).map(Self::Present),
+        }
+    }
+}
+
+fn reparse<'de, T: DeserializeOwned, D: Deserializer<'de>>(raw: &RawValue) -> Result<T, D::Error> {
+    serde_json::from_str(raw.get()).map_err(D::Error::custom)
+}

@@ -1,0 +1,78 @@
+//! Users' tokens: JWTs that are signed with HS256 and the app's signing secret.
+
+use std::num::NonZeroU32;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{Empty, Id, Method, Millis};
+
+/// Issues a token for an existing user.
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct IssueToken {
+    pub user: Id,
+    /// One day by default.
+    pub ttl_seconds: Option<NonZeroU32>,
+    /// Binds the token to this device.
+    pub device: Option<Id>,
+    /// Binds the token to this platform.
+    pub platform: Option<Platform>,
+}
+
+impl Method for IssueToken {
+    const NAME: &'static str = "tokens.issue";
+    type Output = Token;
+}
+
+/// Stops a user's earlier tokens, on one device or on all, and closes their sockets with 4101.
+///
+/// It takes effect at once, but answers only when the current second has ended. A JWT counts whole seconds, and this
+/// way a token that the backend signs after the answer is a later one.
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct RevokeTokens {
+    pub user: Id,
+    pub device: Option<Id>,
+}
+
+impl Method for RevokeTokens {
+    const NAME: &'static str = "tokens.revoke";
+    type Output = Empty;
+}
+
+/// Extends this socket's life with a new token for the same user.
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct RefreshToken {
+    pub token: String,
+}
+
+impl Method for RefreshToken {
+    const NAME: &'static str = "tokens.refresh";
+    type Output = Refreshed;
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Token {
+    pub token: String,
+    pub expires_at: Millis,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Refreshed {
+    pub expires_at: Millis,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Platform {
+    Ios,
+    Android,
+    Windows,
+    Mac,
+    Linux,
+    #[default]
+    Web,
+}
