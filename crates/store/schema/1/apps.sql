@@ -1,0 +1,32 @@
+-- `id` is null once the app is deleted, while its rows are being removed.
+CREATE TABLE apps (
+    key        SERIAL_KEY,
+    id         TEXT UNIQUE,
+    client_id  TEXT,
+    settings   TEXT   NOT NULL DEFAULT '{}',
+    created_at BIGINT NOT NULL
+);
+
+-- API keys and the operator key, which has no app. Only their SHA-256 is kept.
+CREATE TABLE api_keys (
+    hash       TEXT PRIMARY KEY,
+    app        BIGINT,
+    expires_at BIGINT
+);
+CREATE INDEX api_keys_by_app ON api_keys (app);
+
+-- The one with no expiry signs; all that have not expired verify.
+CREATE TABLE signing_secrets (
+    app        BIGINT NOT NULL,
+    secret     TEXT   NOT NULL,
+    expires_at BIGINT,
+    PRIMARY KEY (app, secret)
+);
+
+-- What each commit has to tell the sockets of every node, kept for a minute or two. Empty on SQLite.
+CREATE TABLE notices (
+    key   SERIAL_KEY,
+    stamp BIGINT NOT NULL,
+    batch TEXT   NOT NULL
+);
+CREATE INDEX notices_by_stamp ON notices (stamp);

@@ -1,0 +1,85 @@
+-- What all members share. Each send rewrites this row, so it stays narrow.
+CREATE TABLE conversations (
+    key              SERIAL_KEY,
+    app              BIGINT NOT NULL,
+    id               TEXT   NOT NULL,
+    kind             TEXT   NOT NULL,
+    head             BIGINT NOT NULL DEFAULT 0,
+    messages         BIGINT NOT NULL DEFAULT 0,
+    last_message_seq BIGINT NOT NULL DEFAULT 0,
+    -- When the last message came, in microseconds that never repeat on a node. It orders the list.
+    activity         BIGINT NOT NULL DEFAULT 0,
+    stamp            BIGINT NOT NULL,
+    UNIQUE (app, id)
+);
+
+CREATE TABLE group_profiles (
+    conversation BIGINT PRIMARY KEY,
+    name         TEXT   NOT NULL,
+    data         TEXT,
+    style        TEXT   NOT NULL,
+    join_rule    TEXT   NOT NULL,
+    history      TEXT   NOT NULL,
+    member_count BIGINT NOT NULL,
+    creator      TEXT,
+    client_id    TEXT
+);
+
+-- The truth: each conversation's log. `sender` is empty when the backend acted.
+CREATE TABLE events (
+    key          SERIAL_KEY,
+    conversation BIGINT NOT NULL,
+    seq          BIGINT NOT NULL,
+    type         TEXT   NOT NULL,
+    sender       TEXT   NOT NULL,
+    client_id    TEXT,
+    created_at   BIGINT NOT NULL,
+    -- The messages in the log up to and with this event, so that counting a range is a subtraction.
+    messages     BIGINT NOT NULL,
+    -- JSON, which also escapes the NUL that PostgreSQL's text refuses.
+    content      TEXT   NOT NULL
+);
+CREATE UNIQUE INDEX events_by_seq ON events (conversation, seq);
+CREATE UNIQUE INDEX events_by_sender ON events (sender, conversation, client_id);
+
+-- What is private to one member, present or former. A row is never deleted while its conversation exists.
+CREATE TABLE members (
+    conversation     BIGINT  NOT NULL,
+    user_id          TEXT    NOT NULL,
+    app              BIGINT  NOT NULL,
+    -- Set in a direct conversation.
+    peer             TEXT,
+    -- Set in a group, until the member leaves.
+    role             TEXT,
+
+    -- The latest stay began with event `joined_seq`, and shows the log from `since_seq` through `left_seq`.
+    joined_seq       BIGINT  NOT NULL,
+    since_seq        BIGINT  NOT NULL,
+    left_seq         BIGINT,
+    -- JSON: [[first seq, last seq], ...].
+    earlier_stays    TEXT,
+    -- The conversation as it stood at leaving: its profile as JSON, and its `last_message_seq`.
+    left_profile     TEXT,
+    left_message_seq BIGINT,
+    -- The place in the list until a message comes in this stay, and again after leaving.
+    activity         BIGINT  NOT NULL,
+
+    delivered_seq    BIGINT  NOT NULL DEFAULT 0,
+    read_seq         BIGINT  NOT NULL DEFAULT 0,
+    cleared_seq      BIGINT  NOT NULL DEFAULT 0,
+    -- The member's own messages after `read_seq` and `cleared_seq`, which are not unread, and the last of them.
+    own_unread       BIGINT  NOT NULL DEFAULT 0,
+    last_sent_seq    BIGINT  NOT NULL DEFAULT 0,
+    pinned           BOOLEAN NOT NULL DEFAULT FALSE,
+    muted            BOOLEAN NOT NULL DEFAULT FALSE,
+
+    version          BIGINT  NOT NULL DEFAULT 0,
+    -- When the row last changed for its owner, when it last changed for the peer, and when it was made.
+    stamp            BIGINT  NOT NULL,
+    receipt_stamp    BIGINT  NOT NULL DEFAULT 0,
+    created_stamp    BIGINT  NOT NULL,
+    PRIMARY KEY (conversation, user_id)
+) WITHOUT ROWID;
+CREATE INDEX members_by_user ON members (app, user_id, conversation);
+CREATE INDEX members_by_peer ON members (app, user_id, peer) WHERE peer IS NOT NULL;
+CREATE INDEX members_in_groups ON members (app, user_id, role) WHERE role IS NOT NULL;

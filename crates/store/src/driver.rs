@@ -1,0 +1,34 @@
+//! What an engine must provide.
+
+use std::ops::ControlFlow;
+
+use crate::{Lock, Position, Result, Value};
+
+pub(crate) trait Driver {
+    /// Begins a transaction that sees one snapshot.
+    fn begin_read(&mut self) -> Result<()>;
+    /// Begins a transaction that holds `locks`, and returns its stamp.
+    fn begin_write(&mut self, locks: &[Lock]) -> Result<i64>;
+    /// Returns once the transaction is on disk.
+    fn commit(&mut self) -> Result<()>;
+    fn rollback(&mut self) -> Result<()>;
+
+    fn epoch(&self) -> &str;
+    /// The position of the open read transaction.
+    fn position(&mut self) -> Result<Position>;
+
+    /// Runs schema statements, written as `schema.rs` describes.
+    fn define(&mut self, script: &str) -> Result<()>;
+    fn execute(&mut self, sql: &str, params: &[Value<'_>]) -> Result<u64>;
+    fn query(&mut self, sql: &str, params: &[Value<'_>], visit: &mut Visit<'_>) -> Result<()>;
+    fn execute_each(&mut self, sql: &str, rows: &[Vec<Value<'_>>]) -> Result<()>;
+    fn query_each(&mut self, sql: &str, rows: &[Vec<Value<'_>>], visit: &mut VisitEach<'_>) -> Result<()>;
+}
+
+pub(crate) trait Columns {
+    fn value(&self, index: usize) -> Result<Value<'_>>;
+}
+
+pub(crate) type Visit<'a> = dyn FnMut(&dyn Columns) -> Result<ControlFlow<()>> + 'a;
+/// Also gets the index of the params that found the row.
+pub(crate) type VisitEach<'a> = dyn FnMut(usize, &dyn Columns) -> Result<()> + 'a;

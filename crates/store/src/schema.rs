@@ -1,0 +1,72 @@
+//! The tables, and the steps from each stored format to the next.
+//!
+//! The SQL is written once. `SERIAL_KEY` stands for an integer key that is never reused. On PostgreSQL, `TEXT` gets
+//! the byte order that SQLite has, and `WITHOUT ROWID` is dropped.
+
+use crate::{Error, FromRow, Result, Row, Tx};
+
+/// Step `n` takes format `n` to `n + 1`. A released step never changes.
+const MIGRATIONS: &[&str] = &[concat!(
+    include_str!("../schema/1/apps.sql"),
+    include_str!("../schema/1/users.sql"),
+    include_str!("../schema/1/conversations.sql"),
+)];
+
+/// The one row of `store_state`.
+pub(crate) struct State {
+    format: u32,
+    pub(crate) epoch: String,
+    /// On SQLite, the last commit's stamp. On PostgreSQL, what is added to a transaction id to make its stamp.
+    pub(crate) stamp: i64,
+    /// On PostgreSQL, the server history to which the epoch belongs.
+    pub(crate) lineage: String,
+}
+
+impl State {
+    pub(crate) fn load(tx: &mut Tx<'_>) -> Result<Option<Self>> {
+        tx.optional("SELECT format, epoch, stamp, lineage FROM store_state", ())
+    }
+
+    pub(crate) fn is_current(&self) -> bool {
+        self.format as usize == MIGRATIONS.len()
+    }
+}
+
+impl FromRow for State {
+    const WIDTH: usize = 4;
+
+    fn read(row: &mut Row<'_>) -> Result<Self> {
+        Ok(Self { format: row.take()?, epoch: row.take()?, stamp: row.take()?, lineage: row.take()? })
+    }
+}
+
+/// Brings the schema up to date, inside a transaction that no other migration overlaps.
+pub(crate) fn migrate(tx: &mut Tx<'_>) -> Result<State> {
+    tx.driver().define(
+        "CREATE TABLE IF NOT EXISTS store_state (
+             format BIGINT NOT NULL, epoch TEXT NOT NULL, stamp BIGINT NOT NULL, lineage TEXT NOT NULL)",
+    )?;
+    let mut state = match State::load(tx)? {
+        Some(state) => state,
+        None => tx.returning(
+            "INSERT INTO store_state VALUES (0, $1, 0, '') RETURNING format, epoch, stamp, lineage",
+            (new_epoch(),),
+        )?,
+    };
+    let Some(steps) = MIGRATIONS.get(state.format as usize..) else {
+        return Err(Error::Unusable(format!(
+            "the data is in format {}, and this release reads up to format {}: use a newer release",
+            state.format,
+            MIGRATIONS.len()
+        )));
+    };
+    for step in steps {
+        tx.driver().define(step)?;
+        state.format = tx.returning("UPDATE store_state SET format = format + 1 RETURNING format", ())?;
+    }
+    Ok(state)
+}
+
+pub(crate) fn new_epoch() -> String {
+    format!("{:016x}", rand::random::<u64>())
+}

@@ -1,0 +1,77 @@
+//! The embedded store: one file, in WAL mode, with an fsync at every commit.
+
+mod checkpoint;
+mod driver;
+
+use std::{
+    fs::DirBuilder,
+    path::{Path, PathBuf},
+    time::Duration,
+};
+
+use self::{checkpoint::Checkpointer, driver::Sqlite};
+use crate::{Error, Result, Tx, schema};
+
+pub(crate) const FILE: &str = "hongyan.db";
+
+pub(crate) struct Database {
+    file: PathBuf,
+    epoch: String,
+    checkpointer: Checkpointer,
+}
+
+impl Database {
+    pub(crate) fn open(folder: &Path) -> Result<Self> {
+        let unusable = |cause: &dyn std::fmt::Display| {
+            Error::Unusable(format!("cannot use the data folder {}: {cause}", folder.display()))
+        };
+        let mut builder = DirBuilder::new();
+        // It holds signing secrets and everyone's messages.
+        #[cfg(unix)]
+        std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+        builder.recursive(true).create(folder).map_err(|error| unusable(&error))?;
+        Self::prepare(folder.join(FILE)).map_err(|error| unusable(&error))
+    }
+
+    fn prepare(file: PathBuf) -> Result<Self> {
+        let checkpointer = Checkpointer::start(open(&file)?);
+        let mut database = Self { file, epoch: String::new(), checkpointer };
+        let mut driver = database.connect()?;
+        driver.run("BEGIN IMMEDIATE")?;
+        database.epoch = schema::migrate(&mut Tx::new(&mut driver, 0))?.epoch;
+        driver.run("COMMIT")?;
+        Ok(database)
+    }
+
+    pub(crate) fn connect(&self) -> Result<Sqlite> {
+        Ok(Sqlite::new(open(&self.file)?, self.epoch.clone(), self.checkpointer.clone()))
+    }
+}
+
+fn open(file: &Path) -> Result<rusqlite::Connection> {
+    let connection = rusqlite::Connection::open(file)?;
+    connection.busy_timeout(Duration::from_secs(5))?;
+    connection.set_prepared_statement_cache_capacity(256);
+    rusqlite::vtab::array::load_module(&connection)?;
+    connection.execute_batch(
+        "PRAGMA journal_mode = WAL;
+         PRAGMA synchronous = FULL;
+         PRAGMA fullfsync = ON;
+         PRAGMA wal_autocheckpoint = 0;
+         PRAGMA journal_size_limit = 268435456;
+         PRAGMA cache_size = -32768;
+         PRAGMA temp_store = MEMORY;",
+    )?;
+    Ok(connection)
+}
+
+impl From<rusqlite::Error> for Error {
+    fn from(error: rusqlite::Error) -> Self {
+        if error.sqlite_error().is_some_and(|error| error.extended_code.get() == rusqlite::ffi::SQLITE_IOERR_FSYNC) {
+            // The kernel may have dropped the pages and will report the next fsync as a success.
+            tracing::error!("fsync failed, so nothing more can be promised durable; exiting");
+            std::process::exit(1);
+        }
+        Self::Statement(error.into())
+    }
+}

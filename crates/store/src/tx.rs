@@ -1,0 +1,113 @@
+use std::ops::ControlFlow;
+
+use crate::{Error, FromRow, Params, Position, Result, Row, Value, driver::Driver};
+
+/// An open transaction. SQL is `'static`, so that nobody's text can be spliced into it.
+pub struct Tx<'a> {
+    driver: &'a mut dyn Driver,
+    stamp: i64,
+    writes: usize,
+}
+
+impl<'a> Tx<'a> {
+    pub(crate) fn new(driver: &'a mut dyn Driver, stamp: i64) -> Self {
+        Self { driver, stamp, writes: 0 }
+    }
+
+    /// In a write, what to put in the `stamp` column of a changed row. See [`Position`].
+    pub fn stamp(&self) -> i64 {
+        self.stamp
+    }
+
+    /// Names the store's history. Seqs and positions mean nothing in another epoch.
+    pub fn epoch(&self) -> &str {
+        self.driver.epoch()
+    }
+
+    /// In a read, the position that this transaction sees.
+    pub fn position(&mut self) -> Result<Position> {
+        self.driver.position()
+    }
+
+    /// How many writing statements have run.
+    pub fn writes(&self) -> usize {
+        self.writes
+    }
+
+    /// Runs a writing statement, and returns the number of rows that it changed.
+    pub fn execute(&mut self, sql: &'static str, params: impl Params) -> Result<u64> {
+        self.writes += 1;
+        self.driver.execute(sql, &params.values())
+    }
+
+    /// Runs a writing statement that has a RETURNING clause and changes one row.
+    pub fn returning<T: FromRow>(&mut self, sql: &'static str, params: impl Params) -> Result<T> {
+        self.writes += 1;
+        self.one(sql, params)
+    }
+
+    pub fn one<T: FromRow>(&mut self, sql: &'static str, params: impl Params) -> Result<T> {
+        self.optional(sql, params)?.ok_or_else(|| Error::Decode(format!("no row from {sql}")))
+    }
+
+    /// For a query that finds at most one row.
+    pub fn optional<T: FromRow>(&mut self, sql: &'static str, params: impl Params) -> Result<Option<T>> {
+        Ok(self.all(sql, params)?.pop())
+    }
+
+    pub fn all<T: FromRow>(&mut self, sql: &'static str, params: impl Params) -> Result<Vec<T>> {
+        let mut rows = Vec::new();
+        self.scan(sql, params, |row| {
+            rows.push(row);
+            ControlFlow::Continue(())
+        })?;
+        Ok(rows)
+    }
+
+    /// Hands rows to `visit` one at a time, until it breaks.
+    pub fn scan<T: FromRow>(
+        &mut self,
+        sql: &'static str,
+        params: impl Params,
+        mut visit: impl FnMut(T) -> ControlFlow<()>,
+    ) -> Result<()> {
+        self.driver.query(sql, &params.values(), &mut |columns| Ok(visit(Row::new(columns).take()?)))
+    }
+
+    /// Runs `INSERT … VALUES (…)` or `UPDATE … WHERE …` for each set of params, in one round trip.
+    ///
+    /// No two sets may touch the same row, none may hold a list, and an UPDATE's own WHERE must be its last.
+    pub fn execute_each<P: Params>(&mut self, sql: &'static str, rows: impl IntoIterator<Item = P>) -> Result<()> {
+        let rows: Vec<P> = rows.into_iter().collect();
+        if rows.is_empty() {
+            return Ok(());
+        }
+        self.writes += 1;
+        self.driver.execute_each(sql, &values(&rows))
+    }
+
+    /// [`Self::optional`] for each set of params, in one round trip. None may hold a list.
+    pub fn optional_each<T: FromRow, P: Params>(
+        &mut self,
+        sql: &'static str,
+        rows: impl IntoIterator<Item = P>,
+    ) -> Result<Vec<Option<T>>> {
+        let rows: Vec<P> = rows.into_iter().collect();
+        let mut found: Vec<Option<T>> = rows.iter().map(|_| None).collect();
+        if !rows.is_empty() {
+            self.driver.query_each(sql, &values(&rows), &mut |index, columns| {
+                found[index] = Some(Row::new(columns).take()?);
+                Ok(())
+            })?;
+        }
+        Ok(found)
+    }
+
+    pub(crate) fn driver(&mut self) -> &mut dyn Driver {
+        self.driver
+    }
+}
+
+fn values<P: Params>(rows: &[P]) -> Vec<Vec<Value<'_>>> {
+    rows.iter().map(P::values).collect()
+}
