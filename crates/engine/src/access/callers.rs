@@ -1,0 +1,161 @@
+//! The kinds of caller. A handler names the one that it serves as an argument, and no other can reach it.
+
+use std::sync::Arc;
+
+use hongyan_protocol::{Code, Id};
+use hongyan_store::Lock;
+use serde::{Deserialize, Serialize};
+
+use crate::{apps::AppKey, delivery::Link, error::Reply};
+
+/// Somebody whose credential has been checked.
+pub struct Caller(pub(super) Identity);
+
+pub(crate) enum Identity {
+    Anonymous,
+    Operator,
+    Backend(AppKey),
+    BackendAs(UserKey),
+    Token(UserKey),
+    Socket(Arc<Link>),
+}
+
+impl Caller {
+    pub const ANONYMOUS: Self = Self(Identity::Anonymous);
+    /// For a command that runs beside the data, and so needs no key.
+    pub const TRUSTED_OPERATOR: Self = Self(Identity::Operator);
+
+    pub(crate) fn require<C: FromCaller>(&self, method: &str) -> Reply<C> {
+        C::from_identity(&self.0).ok_or_else(|| {
+            let needed = C::KINDS.iter().map(|kind| kind.credential()).collect::<Vec<_>>().join(", or ");
+            let code = if matches!(self.0, Identity::Anonymous) { Code::Unauthorized } else { Code::Forbidden };
+            code.because(format!("`{method}` needs {needed}"))
+        })
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum CallerKind {
+    Operator,
+    Backend,
+    User,
+    Socket,
+}
+
+impl CallerKind {
+    fn credential(self) -> &'static str {
+        match self {
+            Self::Operator => "the operator key",
+            Self::Backend => "an app's API key with no Hongyan-User header",
+            Self::User => "a user's token, or an API key with the Hongyan-User header",
+            Self::Socket => "a socket",
+        }
+    }
+}
+
+pub(crate) trait FromCaller: Sized {
+    const KINDS: &'static [CallerKind];
+
+    fn from_identity(identity: &Identity) -> Option<Self>;
+}
+
+pub(crate) struct Operator;
+
+impl FromCaller for Operator {
+    const KINDS: &'static [CallerKind] = &[CallerKind::Operator];
+
+    fn from_identity(identity: &Identity) -> Option<Self> {
+        matches!(identity, Identity::Operator).then_some(Self)
+    }
+}
+
+/// An app's backend, acting as itself.
+pub(crate) struct Backend {
+    pub(crate) app: AppKey,
+}
+
+impl FromCaller for Backend {
+    const KINDS: &'static [CallerKind] = &[CallerKind::Backend];
+
+    fn from_identity(identity: &Identity) -> Option<Self> {
+        match identity {
+            Identity::Backend(app) => Some(Self { app: *app }),
+            _ => None,
+        }
+    }
+}
+
+/// One user of one app. As a caller: that user, or the backend acting as them.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) struct UserKey {
+    pub(crate) app: AppKey,
+    pub(crate) id: Id,
+}
+
+impl UserKey {
+    /// Another user of the same app.
+    pub(crate) fn other(&self, id: &Id) -> Self {
+        Self { app: self.app, id: id.clone() }
+    }
+
+    pub(crate) fn lock(&self) -> Lock {
+        Lock::new(self.app, "user", &self.id)
+    }
+}
+
+impl FromCaller for UserKey {
+    const KINDS: &'static [CallerKind] = &[CallerKind::User];
+
+    fn from_identity(identity: &Identity) -> Option<Self> {
+        match identity {
+            Identity::BackendAs(user) | Identity::Token(user) => Some(user.clone()),
+            Identity::Socket(link) => Some(link.user.clone()),
+            _ => None,
+        }
+    }
+}
+
+/// A user, or the backend, which is free of the users' rules.
+#[derive(Debug, Clone)]
+pub(crate) struct Actor {
+    pub(crate) app: AppKey,
+    /// `None` is the backend.
+    pub(crate) user: Option<Id>,
+    pub(crate) has_api_key: bool,
+}
+
+impl Actor {
+    pub(crate) fn key_of(&self, id: &Id) -> UserKey {
+        UserKey { app: self.app, id: id.clone() }
+    }
+}
+
+impl From<UserKey> for Actor {
+    fn from(user: UserKey) -> Self {
+        Self { app: user.app, user: Some(user.id), has_api_key: false }
+    }
+}
+
+impl FromCaller for Actor {
+    const KINDS: &'static [CallerKind] = &[CallerKind::Backend, CallerKind::User];
+
+    fn from_identity(identity: &Identity) -> Option<Self> {
+        match identity {
+            Identity::Backend(app) => Some(Self { app: *app, user: None, has_api_key: true }),
+            Identity::BackendAs(user) => Some(Self { has_api_key: true, ..user.clone().into() }),
+            _ => UserKey::from_identity(identity).map(Self::from),
+        }
+    }
+}
+
+impl FromCaller for Arc<Link> {
+    const KINDS: &'static [CallerKind] = &[CallerKind::Socket];
+
+    fn from_identity(identity: &Identity) -> Option<Self> {
+        match identity {
+            Identity::Socket(link) => Some(link.clone()),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,64 @@
+//! Who is calling, and how they prove it.
+//!
+//! Nothing here is cached: each HTTP call and each `connect` asks the store. So a revocation or a rotation holds on
+//! every node from its commit on.
+
+mod callers;
+mod keys;
+mod provision;
+mod session;
+mod tokens;
+
+use hongyan_protocol::{Code, Error, Id};
+
+pub use self::{
+    callers::Caller,
+    provision::{ChosenKeys, NewSecrets},
+    session::Session,
+    tokens::token_claims,
+};
+use self::{callers::Identity, keys::KeyHolder};
+pub(crate) use self::{
+    callers::{Actor, Backend, CallerKind, FromCaller, Operator, UserKey},
+    keys::{add_api_key, add_signing_secret, random_id, retire_secrets, signing_secret},
+    provision::provision,
+    session::{connect_again, ping, refresh_token},
+    tokens::{Grant, Revocation, issue_token, revoke_tokens},
+};
+use crate::{Engine, apps, users};
+
+impl Engine {
+    /// Finds out who holds `credential`. With an API key, `as_user` names a user to act as.
+    pub async fn authenticate(&self, credential: String, as_user: Option<Id>) -> Result<Caller, Error> {
+        self.check_started()?;
+        let now = self.clock.now();
+        let identify = self.read(move |tx| match (keys::holder(tx, &credential, now)?, as_user) {
+            (Some(KeyHolder::Operator), None) => Ok(Identity::Operator),
+            (Some(KeyHolder::App(app)), None) => Ok(Identity::Backend(app)),
+            (Some(KeyHolder::App(app)), Some(id)) => {
+                let user = UserKey { app, id };
+                users::require(tx, &user, "Hongyan-User")?;
+                Ok(Identity::BackendAs(user))
+            }
+            (None, None) => Ok(Identity::Token(tokens::verify(tx, &credential, now)?.0)),
+            (holder, Some(_)) => {
+                if holder.is_none() {
+                    tokens::verify(tx, &credential, now)?;
+                }
+                Err(Code::Forbidden.because("only an API key may act as a user").at("Hongyan-User").into())
+            }
+        });
+        identify.await.map(Caller)
+    }
+
+    /// An app's backend, for a command that runs beside the data and so needs no key.
+    pub async fn trusted_backend(&self, app: Id) -> Result<Caller, Error> {
+        self.read(move |tx| Ok(Caller(Identity::Backend(apps::key_of(tx, &app)?)))).await
+    }
+
+    /// Says whether a token would be accepted now, and if not, why.
+    pub async fn check_token(&self, token: String) -> Result<(), Error> {
+        let now = self.clock.now();
+        self.read(move |tx| tokens::verify(tx, &token, now).map(drop)).await
+    }
+}

@@ -1,0 +1,65 @@
+//! What a start makes sure of: the operator key, and at the first start the app `default`.
+
+use hongyan_protocol::{Code, Id, Millis};
+use hongyan_store::{Store, Tx};
+
+use super::keys;
+use crate::{
+    apps::{self, AppKey},
+    error::Result,
+};
+
+/// Keys that the operator has set. Each replaces the stored one.
+#[derive(Clone, Default)]
+pub struct ChosenKeys {
+    /// For the app `default`.
+    pub api_key: Option<String>,
+    pub operator_key: Option<String>,
+}
+
+/// The secrets that this start generated. The keys can never be shown again.
+#[derive(Default)]
+pub struct NewSecrets {
+    pub api_key: Option<String>,
+    pub signing_secret: Option<String>,
+    pub operator_key: Option<String>,
+}
+
+pub(crate) fn provision(store: &Store, chosen: &ChosenKeys, now: Millis) -> Result<NewSecrets> {
+    let id = Id::from("default");
+    store.connection().write(&[apps::lock(&id)], |tx| {
+        let mut new = NewSecrets::default();
+        let first_start = tx.one::<i64>("SELECT count(*) FROM api_keys WHERE app IS NULL", ())? == 0;
+        if first_start && chosen.operator_key.is_none() {
+            new.operator_key = Some(keys::generate("hy_operator_"));
+        }
+        if let Some(key) = chosen.operator_key.as_ref().or(new.operator_key.as_ref()) {
+            replace_key(tx, None, key)?;
+        }
+
+        let mut app = apps::find(tx, &id)?;
+        if app.is_none() && (first_start || chosen.api_key.is_some()) {
+            let created = *app.insert(apps::insert(tx, &id, None, now)?);
+            new.signing_secret = Some(keys::add_signing_secret(tx, created)?);
+            if chosen.api_key.is_none() {
+                new.api_key = Some(keys::add_api_key(tx, created)?);
+            }
+        }
+        if let Some(key) = &chosen.api_key {
+            replace_key(tx, app, key)?;
+        }
+        Ok(new)
+    })
+}
+
+/// A key that is already stored is left as it is, so that a restart doesn't undo a rotation during its overlap.
+fn replace_key(tx: &mut Tx<'_>, app: Option<AppKey>, key: &str) -> Result<()> {
+    match tx.optional::<Option<AppKey>>("SELECT app FROM api_keys WHERE hash = $1", (keys::hash(key),))? {
+        Some(holder) if holder == app => Ok(()),
+        Some(_) => Err(Code::Conflict.because("the operator key and each app's API key must all differ").into()),
+        None => {
+            tx.execute("DELETE FROM api_keys WHERE app IS NOT DISTINCT FROM $1", (app,))?;
+            keys::store_key(tx, app, key)
+        }
+    }
+}

@@ -1,0 +1,97 @@
+//! A signed-in socket, from `connect` until it is dropped.
+
+use std::{
+    sync::Arc,
+    task::{Context, Poll},
+};
+
+use hongyan_protocol::{
+    Code, Error, Millis,
+    socket::{Connect, Connected, Heartbeat, Ping},
+    tokens::{RefreshToken, Refreshed},
+};
+
+use super::{Caller, callers::Identity, tokens};
+use crate::{
+    Engine, Outgoing,
+    delivery::{Hub, Link},
+    error::Reply,
+    groups,
+};
+
+pub struct Session {
+    caller: Caller,
+    link: Arc<Link>,
+    hub: Arc<Hub>,
+}
+
+impl Engine {
+    /// Signs a socket in. Whatever commits after this returns is queued in the session.
+    pub async fn connect(&self, params: Connect) -> Result<(Session, Connected), Error> {
+        self.hub.check_open()?;
+        let Connect { token, device, platform, .. } = params;
+        let now = self.clock.now();
+        let (user, grant) = self.read(move |tx| tokens::verify(tx, &token, now)).await?;
+        grant.check_binding(&device, platform)?;
+
+        // Register, and only then read: a revocation or a change of groups is either in the read or in a notice.
+        let link = Arc::new(Link::new(user.clone(), device.clone(), platform, grant.clone()));
+        self.hub.register(link.clone())?;
+        let session = Session { caller: Caller(Identity::Socket(link.clone())), link, hub: self.hub.clone() };
+        let groups = self.read(move |tx| {
+            grant.check_standing(tx, &user, Some(&device))?;
+            groups::of_user(tx, &user)
+        });
+        self.hub.admit(&session.link, groups.await?);
+
+        let (user, heartbeat_ms) = (session.link.user.id.clone(), self.heartbeat.as_millis() as u64);
+        Ok((session, Connected { user, server_time: self.clock.now(), heartbeat_ms }))
+    }
+}
+
+impl Session {
+    pub fn caller(&self) -> &Caller {
+        &self.caller
+    }
+
+    /// When the socket's latest token expires.
+    pub fn expires_at(&self) -> Millis {
+        self.link.grant.lock().expires_at
+    }
+
+    /// The queued frames if the socket is `writable`, or the code with which it must close.
+    pub fn poll_outgoing(&self, cx: &Context<'_>, writable: bool) -> Poll<Outgoing> {
+        self.link.poll(cx, writable)
+    }
+}
+
+impl Drop for Session {
+    fn drop(&mut self) {
+        self.hub.unregister(&self.link);
+    }
+}
+
+/// A socket's first `connect` goes to [`Engine::connect`], so this one is its second.
+pub(crate) async fn connect_again(_: Engine, _: Arc<Link>, _: Connect) -> Reply<Connected> {
+    Err(Code::Conflict.because("this socket is already signed in; use `tokens.refresh` for a new token"))
+}
+
+pub(crate) async fn ping(engine: Engine, _: Arc<Link>, _: Ping) -> Reply<Heartbeat> {
+    Ok(Heartbeat { server_time: engine.clock.now() })
+}
+
+pub(crate) async fn refresh_token(engine: Engine, link: Arc<Link>, params: RefreshToken) -> Reply<Refreshed> {
+    let now = engine.clock.now();
+    let refresh = engine.read(move |tx| {
+        let (user, grant) = tokens::verify(tx, &params.token, now)?;
+        if user != link.user {
+            return Err(Code::Forbidden.because("the token is another user's").at("token").into());
+        }
+        grant.check_binding(&link.device, link.platform)?;
+        grant.check_standing(tx, &user, Some(&link.device))?;
+        let expires_at = grant.expires_at;
+        *link.grant.lock() = grant;
+        Ok(Refreshed { expires_at })
+    });
+    refresh.await
+}

@@ -1,0 +1,93 @@
+//! Apps: the tenants. Every other row belongs to exactly one.
+
+use hongyan_protocol::{
+    Code, Empty, Id, Millis,
+    apps::{App, AppPage, AppSecrets, CreateApp, DeleteApp, ListApps, RotateApp},
+};
+use hongyan_store::{Lock, Tx};
+
+use crate::{
+    Engine,
+    access::{self, Operator},
+    delivery::Notice,
+    error::{Reply, Result},
+    paging::{Page, decode_cursor},
+};
+
+/// Never reused, so an app that takes a deleted one's id inherits none of its rows.
+pub(crate) type AppKey = i64;
+
+const DEFAULT_OVERLAP_SECONDS: u32 = 86_400;
+
+pub(crate) async fn create(engine: Engine, _: Operator, params: CreateApp) -> Reply<AppSecrets> {
+    let CreateApp { id, client_id } = params;
+    let create = engine.write([lock(&id)], move |write| {
+        let now = write.now;
+        let (app, signing_secret) = match write.optional("SELECT key, client_id FROM apps WHERE id = $1", (&id,))? {
+            None => {
+                let app = insert(write, &id, client_id.as_ref(), now)?;
+                (app, access::add_signing_secret(write, app)?)
+            }
+            Some((app, first @ Some(_))) if client_id == first => (app, access::signing_secret(write, app)?),
+            Some(_) => return Err(Code::Conflict.because(format!("the app `{id}` exists")).at("id").into()),
+        };
+        Ok(AppSecrets { id: id.clone(), api_key: access::add_api_key(write, app)?, signing_secret })
+    });
+    create.await
+}
+
+pub(crate) async fn list(engine: Engine, _: Operator, params: ListApps) -> Reply<AppPage> {
+    let after: Id = decode_cursor(params.cursor.as_deref())?.unwrap_or_default();
+    let list = engine.read(move |tx| {
+        let mut page = Page::new(params.limit);
+        tx.scan(
+            "SELECT id, created_at FROM apps WHERE id > $1 ORDER BY id LIMIT $2",
+            (after, page.wanted()),
+            |(id, created_at)| page.push(App { id, created_at }),
+        )?;
+        Ok(AppPage { next_cursor: page.next_cursor(|app| app.id.clone()), apps: page.items })
+    });
+    list.await
+}
+
+pub(crate) async fn rotate(engine: Engine, _: Operator, params: RotateApp) -> Reply<AppSecrets> {
+    let overlap_ms = Millis::from(params.overlap_seconds.unwrap_or(DEFAULT_OVERLAP_SECONDS)) * 1000;
+    let rotate = engine.write([lock(&params.id)], move |write| {
+        let (app, now) = (key_of(write, &params.id)?, write.now);
+        access::retire_secrets(write, app, now + overlap_ms, now)?;
+        let (api_key, signing_secret) = (access::add_api_key(write, app)?, access::add_signing_secret(write, app)?);
+        Ok(AppSecrets { id: params.id.clone(), api_key, signing_secret })
+    });
+    rotate.await
+}
+
+/// Only makes the app unreachable. The janitor removes its rows in steps that don't stall other apps.
+pub(crate) async fn delete(engine: Engine, _: Operator, params: DeleteApp) -> Reply<Empty> {
+    let delete = engine.write([lock(&params.id)], move |write| {
+        if let Some(app) = find(write, &params.id)? {
+            let now = write.now;
+            access::retire_secrets(write, app, now, now)?;
+            write.execute("UPDATE apps SET id = NULL WHERE key = $1", (app,))?;
+            write.notify(Notice::AppDeleted { app });
+        }
+        Ok(Empty {})
+    });
+    delete.await
+}
+
+pub(crate) fn lock(id: &Id) -> Lock {
+    Lock::new(0, "app", id)
+}
+
+pub(crate) fn find(tx: &mut Tx<'_>, id: &Id) -> Result<Option<AppKey>> {
+    Ok(tx.optional("SELECT key FROM apps WHERE id = $1", (id,))?)
+}
+
+pub(crate) fn key_of(tx: &mut Tx<'_>, id: &Id) -> Result<AppKey> {
+    Ok(find(tx, id)?.ok_or_else(|| Code::NotFound.because(format!("there is no app `{id}`")).at("id"))?)
+}
+
+pub(crate) fn insert(tx: &mut Tx<'_>, id: &Id, client_id: Option<&Id>, now: Millis) -> Result<AppKey> {
+    const INSERT: &str = "INSERT INTO apps (id, client_id, created_at) VALUES ($1, $2, $3) RETURNING key";
+    Ok(tx.returning(INSERT, (id, client_id, now))?)
+}

@@ -1,0 +1,180 @@
+//! A conversation's log: how events are numbered, stored and read back.
+
+use foldhash::HashMap;
+use hongyan_protocol::{
+    Data, Id, Millis, Seq, Text,
+    conversations::ConversationKind,
+    events::{Event, EventType},
+    messages::{Message, MessageKind},
+};
+use hongyan_store::{FromRow, Json, Named, Row, width};
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    apps::AppKey,
+    db::Write,
+    delivery::{Audience, Notice},
+    error::Result,
+};
+
+/// Never reused.
+pub(crate) type ConversationKey = i64;
+
+pub(crate) const LOG: &str = "c.key, c.id, c.kind, c.head, c.messages, c.last_message_seq, c.activity";
+
+/// A row of `conversations`: where a log stands.
+#[derive(Debug, Clone)]
+pub(crate) struct Log {
+    pub(crate) key: ConversationKey,
+    pub(crate) id: Id,
+    pub(crate) kind: ConversationKind,
+    pub(crate) head: Seq,
+    pub(crate) messages: i64,
+    pub(crate) last_message_seq: Seq,
+    activity: i64,
+}
+
+impl Log {
+    pub(crate) fn create(write: &mut Write<'_, '_>, app: AppKey, id: &Id, kind: ConversationKind) -> Result<Self> {
+        const CREATE: &str = "INSERT INTO conversations (app, id, kind, stamp) VALUES ($1, $2, $3, $4) RETURNING key";
+        let params = (app, id, Named(kind), write.stamp());
+        let key = write.returning(CREATE, params)?;
+        Ok(Self { key, id: id.clone(), kind, head: 0, messages: 0, last_message_seq: 0, activity: 0 })
+    }
+}
+
+impl FromRow for Log {
+    const WIDTH: usize = width(LOG);
+
+    fn read(row: &mut Row<'_>) -> hongyan_store::Result<Self> {
+        let (key, id, Named(kind), head, messages, last_message_seq, activity) = row.take()?;
+        Ok(Self { key, id, kind, head, messages, last_message_seq, activity })
+    }
+}
+
+/// The `content` column: whatever an event's type needs.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub(crate) struct Content {
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) text: Option<Text>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) data: Option<Data>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) users: Vec<Id>,
+}
+
+/// An event that has no place yet.
+pub(crate) struct Entry {
+    pub(crate) kind: EventType,
+    /// `None` is the backend.
+    pub(crate) sender: Option<Id>,
+    pub(crate) client_id: Option<Id>,
+    pub(crate) content: Content,
+}
+
+pub(super) const EVENT: &str = "e.seq, e.created_at, e.type, e.sender, e.client_id, e.content";
+
+/// A row of `events`.
+pub(super) struct Placed {
+    seq: Seq,
+    created_at: Millis,
+    entry: Entry,
+}
+
+impl Placed {
+    /// The one way from a stored event to the wire, for pushes and for history alike.
+    pub(super) fn into_event(self, conversation: &Id) -> Event {
+        let Self { seq, created_at, entry: Entry { kind, sender, client_id, content } } = self;
+        let Content { text, data, users } = content;
+        let mut event =
+            Event { conversation: conversation.clone(), seq, kind, created_at, message: None, actor: None, users };
+        if kind == EventType::MessageCreated {
+            event.message = Some(Message {
+                conversation: conversation.clone(),
+                seq,
+                version: 1,
+                kind: if sender.is_some() { MessageKind::User } else { MessageKind::System },
+                sender,
+                client_id,
+                created_at,
+                text,
+                data,
+                recalled: false,
+            });
+        } else {
+            event.actor = sender;
+        }
+        event
+    }
+}
+
+impl FromRow for Placed {
+    const WIDTH: usize = width(EVENT);
+
+    fn read(row: &mut Row<'_>) -> hongyan_store::Result<Self> {
+        let (seq, created_at, Named(kind), sender, client_id, Json(content)): (_, _, _, Id, _, _) = row.take()?;
+        let sender = Some(sender).filter(|sender| !sender.is_empty());
+        Ok(Self { seq, created_at, entry: Entry { kind, sender, client_id, content } })
+    }
+}
+
+/// Numbers events, and then stores them all with two statements. The write must hold each conversation's lock.
+#[derive(Default)]
+pub(crate) struct Appender {
+    logs: HashMap<ConversationKey, Log>,
+    appended: Vec<Appended>,
+}
+
+struct Appended {
+    conversation: ConversationKey,
+    messages: i64,
+    event: Placed,
+    to: Audience,
+}
+
+impl Appender {
+    /// Stores and announces a single event, and moves `log` past it.
+    pub(crate) fn append_one(write: &mut Write<'_, '_>, log: &mut Log, entry: Entry, to: Audience) -> Result<Seq> {
+        let mut appender = Self::default();
+        let seq = appender.append(write, log, entry, to);
+        *log = appender.logs[&log.key].clone();
+        appender.store(write)?;
+        Ok(seq)
+    }
+
+    /// Gives `entry` the next seq. `log` is as it was read, before any append of this appender.
+    pub(crate) fn append(&mut self, write: &Write<'_, '_>, log: &Log, entry: Entry, to: Audience) -> Seq {
+        let log = self.logs.entry(log.key).or_insert_with(|| log.clone());
+        log.head += 1;
+        if entry.kind == EventType::MessageCreated {
+            log.messages += 1;
+            log.last_message_seq = log.head;
+            log.activity = write.next_activity();
+        }
+        let event = Placed { seq: log.head, created_at: write.now, entry };
+        self.appended.push(Appended { conversation: log.key, messages: log.messages, event, to });
+        log.head
+    }
+
+    pub(crate) fn store(self, write: &mut Write<'_, '_>) -> Result<()> {
+        write.execute_each(
+            "INSERT INTO events (conversation, messages, seq, created_at, type, sender, client_id, content)
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8)",
+            self.appended.iter().map(|Appended { conversation, messages, event, .. }| {
+                let Placed { seq, created_at, entry: Entry { kind, sender, client_id, content } } = event;
+                let sender = sender.as_deref().unwrap_or("");
+                (conversation, messages, seq, created_at, Named(kind), sender, client_id, Json(content))
+            }),
+        )?;
+        let stamp = write.stamp();
+        write.execute_each(
+            "UPDATE conversations SET head = $2, messages = $3, last_message_seq = $4, activity = $5, stamp = $6
+             WHERE key = $1",
+            self.logs.values().map(|log| (log.key, log.head, log.messages, log.last_message_seq, log.activity, stamp)),
+        )?;
+        for Appended { conversation, event, to, .. } in self.appended {
+            write.notify(Notice::Event { to, event: Box::new(event.into_event(&self.logs[&conversation].id)) });
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,101 @@
+//! Delivered and read positions, and the receipts that announce them.
+
+use foldhash::HashMap;
+use hongyan_protocol::{
+    Id, Seq,
+    conversations::{MarkDelivered, MarkRead, Receipt},
+};
+use hongyan_store::Lock;
+
+use super::{ConversationKey, Member, Viewer, lock, private::own_unread_after, unknown, viewer::VIEWER_BY_ID};
+use crate::{
+    Engine,
+    access::UserKey,
+    db::Write,
+    delivery::{Audience, Notice},
+    error::{Reply, Result},
+    sync::RowKey,
+};
+
+pub(crate) async fn mark_delivered(engine: Engine, user: UserKey, params: MarkDelivered) -> Reply<Receipt> {
+    engine.writer.mark(Mark { user, conversation: params.conversation, delivered: params.seq, read: 0 }).await
+}
+
+pub(crate) async fn mark_read(engine: Engine, user: UserKey, params: MarkRead) -> Reply<Receipt> {
+    engine.writer.mark(Mark { user, conversation: params.conversation, delivered: params.seq, read: params.seq }).await
+}
+
+pub(crate) struct Mark {
+    user: UserKey,
+    conversation: Id,
+    delivered: Seq,
+    read: Seq,
+}
+
+impl Mark {
+    pub(crate) fn lock(&self) -> Lock {
+        lock(self.user.app, &self.conversation)
+    }
+
+    fn receipt(&self, member: &Member) -> Receipt {
+        let (conversation, user) = (self.conversation.clone(), self.user.id.clone());
+        Receipt { conversation, user, delivered: member.delivered, read: member.read }
+    }
+}
+
+/// A member whose marks have moved in this batch.
+struct Moved<'a> {
+    mark: &'a Mark,
+    member: Member,
+    read_moved: bool,
+}
+
+/// Stores a batch with two statements. However many marks a member has in it, they get one write and one receipt.
+pub(crate) fn store_marks(write: &mut Write<'_, '_>, marks: &[&Mark]) -> Result<Vec<Reply<Receipt>>> {
+    let viewers: Vec<Option<Viewer>> = write
+        .optional_each(VIEWER_BY_ID, marks.iter().map(|mark| (mark.user.app, &mark.conversation, &mark.user.id)))?;
+    let mut moved: HashMap<(ConversationKey, &Id), Moved<'_>> = HashMap::default();
+    let mut outcomes = Vec::with_capacity(marks.len());
+    for (&mark, viewer) in marks.iter().zip(viewers) {
+        let Some((key, head, stored)) = viewer.and_then(|it| Some((it.log.key, it.head(), it.member?))) else {
+            outcomes.push(Err(unknown(&mark.conversation)));
+            continue;
+        };
+        let earlier = moved.remove(&(key, &mark.user.id));
+        let mut has_moved = earlier.is_some();
+        let Moved { mut member, mut read_moved, .. } =
+            earlier.unwrap_or(Moved { mark, member: stored, read_moved: false });
+        let (delivered, read) = (mark.delivered.min(head), mark.read.min(head));
+        if read > member.read {
+            member.own_unread = own_unread_after(write, key, &member, read)?;
+            (member.read, read_moved, has_moved) = (read, true, true);
+        }
+        if delivered > member.delivered {
+            (member.delivered, has_moved) = (delivered, true);
+        }
+        outcomes.push(Ok(mark.receipt(&member)));
+        if has_moved {
+            moved.insert((key, &mark.user.id), Moved { mark, member, read_moved });
+        }
+    }
+
+    // A member's own row shows `read` but not `delivered`, so only reading changes it.
+    let stamp = write.stamp();
+    write.execute_each(
+        "UPDATE members
+         SET delivered_seq = $3, read_seq = $4, own_unread = $5, receipt_stamp = $6,
+             version = CASE WHEN $7 THEN version + 1 ELSE version END, stamp = CASE WHEN $7 THEN $6 ELSE stamp END
+         WHERE conversation = $1 AND user_id = $2",
+        moved.iter().map(|((key, user), Moved { member, read_moved, .. })| {
+            (key, user, member.delivered, member.read, member.own_unread, stamp, read_moved)
+        }),
+    )?;
+    for ((key, _), Moved { mark, member, read_moved }) in moved {
+        let to = Audience::with_peer(mark.user.clone(), member.peer.as_ref());
+        write.notify(Notice::Receipt { to, receipt: mark.receipt(&member) });
+        if read_moved {
+            write.changed(mark.user.clone(), RowKey::Conversation(key));
+        }
+    }
+    Ok(outcomes)
+}

@@ -1,0 +1,68 @@
+//! What is private to one member of a conversation.
+
+use hongyan_protocol::{Id, Seq, groups::Role};
+use hongyan_store::{FromRow, Json, Named, Row, width};
+
+/// The seqs from one through the other.
+pub(crate) type Span = (Seq, Seq);
+
+pub(crate) const MEMBER: &str = "
+    m.user_id, m.peer, m.role, m.since_seq, m.left_seq, m.earlier_stays, m.delivered_seq, m.read_seq, m.cleared_seq,
+    m.own_unread, m.last_sent_seq, m.pinned, m.muted, m.version";
+
+/// A row of `members`, whose schema explains each column.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Member {
+    pub(crate) user: Id,
+    pub(crate) peer: Option<Id>,
+    pub(crate) role: Option<Role>,
+    pub(crate) since: Seq,
+    pub(crate) left: Option<Seq>,
+    pub(crate) earlier_stays: Vec<Span>,
+    pub(crate) delivered: Seq,
+    pub(crate) read: Seq,
+    pub(crate) cleared: Seq,
+    pub(crate) own_unread: i64,
+    pub(crate) last_sent: Seq,
+    pub(crate) pinned: bool,
+    pub(crate) muted: bool,
+    pub(crate) version: i64,
+}
+
+impl Member {
+    /// **The visibility rule.** The seqs in `within` that this member may see, ascending: those of their stays that
+    /// they have not cleared.
+    pub(crate) fn visible(&self, (from, through): Span) -> impl Iterator<Item = Span> {
+        let stays = self.earlier_stays.iter().copied().chain([(self.since, self.left.unwrap_or(Seq::MAX))]);
+        let from = from.max(self.cleared + 1);
+        stays.map(move |(first, last)| (first.max(from), last.min(through))).filter(|(first, last)| first <= last)
+    }
+
+    /// Nothing through this seq is unread.
+    pub(crate) fn seen(&self) -> Seq {
+        self.read.max(self.cleared)
+    }
+}
+
+impl FromRow for Member {
+    const WIDTH: usize = width(MEMBER);
+
+    fn read(row: &mut Row<'_>) -> hongyan_store::Result<Self> {
+        Ok(Self {
+            user: row.take()?,
+            peer: row.take()?,
+            role: row.take::<Option<_>>()?.map(|Named(role)| role),
+            since: row.take()?,
+            left: row.take()?,
+            earlier_stays: row.take::<Option<_>>()?.map_or_else(Vec::new, |Json(stays)| stays),
+            delivered: row.take()?,
+            read: row.take()?,
+            cleared: row.take()?,
+            own_unread: row.take()?,
+            last_sent: row.take()?,
+            pinned: row.take()?,
+            muted: row.take()?,
+            version: row.take()?,
+        })
+    }
+}

@@ -1,0 +1,21 @@
+//! Conversations: the shared log, each member's private state, and the one rule for who sees what.
+
+mod ids;
+mod list;
+mod log;
+mod marks;
+mod member;
+mod private;
+mod summary;
+mod viewer;
+
+pub(crate) use self::{
+    ids::{direct_id, group_id, lock, system_id},
+    list::{Conversations, get, list},
+    log::{Appender, Content, ConversationKey, Entry, LOG, Log},
+    marks::{Mark, mark_delivered, mark_read, store_marks},
+    member::{MEMBER, Member, Span},
+    private::{delete, update},
+    summary::{ACTIVITY, summarise_one},
+    viewer::{Reading, Viewer, unknown},
+};

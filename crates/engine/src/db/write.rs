@@ -1,0 +1,60 @@
+use std::{
+    ops::{Deref, DerefMut},
+    sync::atomic::{AtomicI64, Ordering},
+};
+
+use hongyan_protocol::Millis;
+use hongyan_store::Tx;
+
+use crate::{access::UserKey, delivery::Notice, messages::SendRates, sync::RowKey};
+
+/// A write transaction, and what it will tell the sockets once it has committed.
+pub(crate) struct Write<'a, 'tx> {
+    pub(super) tx: &'a mut Tx<'tx>,
+    pub(super) memory: &'a Memory,
+    pub(super) notices: Vec<Notice>,
+    /// One time for the whole transaction, read after its locks were taken.
+    pub(crate) now: Millis,
+}
+
+/// The little that a node remembers between writes. Losing it harms nothing.
+#[derive(Default)]
+pub(super) struct Memory {
+    send_rates: SendRates,
+    last_activity: AtomicI64,
+}
+
+impl Write<'_, '_> {
+    pub(crate) fn notify(&mut self, notice: Notice) {
+        self.notices.push(notice);
+    }
+
+    /// Has `changed` push a row to the user's devices. The write must also stamp it, for those that are away.
+    pub(crate) fn changed(&mut self, user: UserKey, row: RowKey) {
+        self.notify(Notice::Changed { user, row });
+    }
+
+    /// The time in microseconds, moved on so that it never repeats: a place at the top of the conversation list.
+    pub(crate) fn next_activity(&self) -> i64 {
+        self.memory.last_activity.fetch_max(self.now * 1000, Ordering::Relaxed);
+        self.memory.last_activity.fetch_add(1, Ordering::Relaxed)
+    }
+
+    pub(crate) fn send_rates(&self) -> &SendRates {
+        &self.memory.send_rates
+    }
+}
+
+impl<'tx> Deref for Write<'_, 'tx> {
+    type Target = Tx<'tx>;
+
+    fn deref(&self) -> &Self::Target {
+        self.tx
+    }
+}
+
+impl DerefMut for Write<'_, '_> {
+    fn deref_mut(&mut self) -> &mut Self::Target {
+        self.tx
+    }
+}

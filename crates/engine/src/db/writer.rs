@@ -1,0 +1,141 @@
+//! Group commit: a writer takes whatever is waiting, and commits it with one fsync and no timer.
+
+use std::{
+    panic::{AssertUnwindSafe, catch_unwind},
+    sync::Arc,
+};
+
+use hongyan_protocol::conversations::Receipt;
+use hongyan_store::{Connection, Lock, Store};
+use tokio::sync::{mpsc, oneshot};
+
+use super::{
+    batch::{Batch, Job, Pending},
+    write::{Memory, Write},
+};
+use crate::{
+    Clock,
+    conversations::Mark,
+    delivery::{Hub, Notice, Tail},
+    error::{Failure, Reply, Result, internal, overloaded},
+    messages::{Draft, Stored},
+};
+
+const QUEUED_WRITES: usize = 131_072;
+/// Threads for the writes that are neither sends nor marks, where the store allows several writers.
+const OTHER_LANES: usize = 3;
+
+pub(crate) struct Writer {
+    /// One thread serves this queue, so sends are stored in the order in which they were queued.
+    bulk: flume::Sender<Job>,
+    other: flume::Sender<Job>,
+}
+
+impl Writer {
+    pub(crate) fn start(store: &Store, clock: &Clock, hub: Arc<Hub>, tail: Option<Tail>) -> Self {
+        let (done, finished) = mpsc::channel(4);
+        tokio::spawn(announce(finished, hub, tail));
+        let lane = Lane { store: store.clone(), clock: clock.clone(), memory: Arc::default(), done };
+        let bulk = lane.spawn(1, usize::MAX);
+        // PostgreSQL shares an fsync between connections by itself, and a slow write must not hold up the sends.
+        let other = if store.is_shared() { lane.spawn(OTHER_LANES, 1) } else { bulk.clone() };
+        Self { bulk, other }
+    }
+
+    /// The draft has its place in the queue once this future has been polled.
+    pub(crate) async fn send(&self, draft: Draft) -> Reply<Stored> {
+        let (pending, answer) = Pending::new(draft);
+        submit(&self.bulk, Job::Send(pending), answer).await
+    }
+
+    pub(crate) async fn mark(&self, mark: Mark) -> Reply<Receipt> {
+        let (pending, answer) = Pending::new(mark);
+        submit(&self.bulk, Job::Mark(pending), answer).await
+    }
+
+    pub(crate) async fn write<T: Send + 'static>(
+        &self,
+        locks: Vec<Lock>,
+        work: impl Fn(&mut Write<'_, '_>) -> Result<T> + Send + 'static,
+    ) -> Reply<T> {
+        let (pending, answer) = Pending::new((locks, work));
+        submit(&self.other, Job::Other(Box::new(pending)), answer).await
+    }
+}
+
+fn submit<T>(
+    queue: &flume::Sender<Job>,
+    job: Job,
+    answer: oneshot::Receiver<Reply<T>>,
+) -> impl Future<Output = Reply<T>> + use<T> {
+    let queued = queue.try_send(job).map_err(|_| overloaded());
+    async move {
+        queued?;
+        answer.await.map_err(|_| internal())?
+    }
+}
+
+#[derive(Clone)]
+struct Lane {
+    store: Store,
+    clock: Clock,
+    memory: Arc<Memory>,
+    done: mpsc::Sender<(Batch, Vec<Notice>)>,
+}
+
+impl Lane {
+    fn spawn(&self, threads: usize, most_jobs: usize) -> flume::Sender<Job> {
+        let (queue, jobs) = flume::bounded(QUEUED_WRITES);
+        for _ in 0..threads {
+            let (lane, jobs) = (self.clone(), jobs.clone());
+            super::spawn_thread("writer", move || {
+                let mut connection = lane.store.connection();
+                while let Ok(first) = jobs.recv() {
+                    let waiting = [first].into_iter().chain(jobs.try_iter());
+                    lane.commit(&mut connection, Batch::gather(waiting.take(most_jobs)));
+                }
+            });
+        }
+        queue
+    }
+
+    fn commit(&self, connection: &mut Connection, mut batch: Batch) {
+        use hongyan_store::Error::{Commit, Unreachable};
+
+        let attempt = catch_unwind(AssertUnwindSafe(|| self.attempt(connection, &mut batch)));
+        match attempt.unwrap_or_else(|_| Err(internal().into())) {
+            Ok(notices) => drop(self.done.blocking_send((batch, notices))),
+            Err(failure) if batch.len() == 1 || matches!(failure, Failure::Store(Unreachable(_) | Commit(_))) => {
+                batch.answer(Some(&failure.into_reply()));
+            }
+            // One write may have brought the others down with it.
+            Err(_) => batch.split().for_each(|single| self.commit(connection, single)),
+        }
+    }
+
+    /// Returns the notices that this node must deliver itself.
+    fn attempt(&self, connection: &mut Connection, batch: &mut Batch) -> Result<Vec<Notice>> {
+        connection.write(&batch.locks(), |tx| {
+            let mut write = Write { tx, memory: &self.memory, notices: Vec::new(), now: self.clock.now() };
+            batch.run(&mut write)?;
+            let Write { tx, mut notices, .. } = write;
+            if self.store.is_shared() {
+                Tail::record(tx, &std::mem::take(&mut notices))?;
+            }
+            Ok(notices)
+        })
+    }
+}
+
+/// Pushes and answers on the runtime, in commit order, while the writer goes on to its next batch.
+async fn announce(mut finished: mpsc::Receiver<(Batch, Vec<Notice>)>, hub: Arc<Hub>, tail: Option<Tail>) {
+    while let Some((batch, notices)) = finished.recv().await {
+        // Sockets are woken last, so that a sender's ack and its own event leave in one write.
+        let wakeups = hub.deliver(notices);
+        batch.answer(None);
+        drop(wakeups);
+        if let Some(tail) = &tail {
+            tail.ring_everywhere();
+        }
+    }
+}

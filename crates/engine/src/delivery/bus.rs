@@ -1,0 +1,58 @@
+use std::error::Error;
+
+use async_nats::{ConnectOptions, Event, ServerAddr};
+use futures_util::StreamExt;
+use percent_encoding::percent_decode_str;
+use tokio::sync::Notify;
+
+const SUBJECT: &str = "hongyan.commits";
+
+/// A bell that all nodes hear, over core NATS. It carries no data, and is allowed to fail.
+pub struct Bus {
+    client: async_nats::Client,
+    to_ring: Notify,
+}
+
+impl Bus {
+    /// `urls` is one or more `nats://` or `tls://` URLs with commas between; the first one's credentials are used.
+    /// It connects and reconnects in the background, so NATS may start later.
+    pub async fn nats(urls: &str) -> Result<Self, Box<dyn Error + Send + Sync>> {
+        let servers = urls.split(',').map(|url| url.trim().parse()).collect::<Result<Vec<ServerAddr>, _>>()?;
+        let decode = |text: &str| percent_decode_str(text).decode_utf8_lossy().into_owned();
+        let options = match (servers[0].username(), servers[0].password()) {
+            (Some(user), Some(password)) => ConnectOptions::with_user_and_password(decode(user), decode(password)),
+            (Some(token), None) => ConnectOptions::with_token(decode(token)),
+            (None, _) => ConnectOptions::new(),
+        };
+        let options = options.name("hongyan").no_echo().retry_on_initial_connect().event_callback(|event| async move {
+            match event {
+                Event::Connected => tracing::info!("connected to NATS"),
+                trouble => {
+                    tracing::warn!(%trouble, "NATS: until it is back, delivery between nodes takes up to a second")
+                }
+            }
+        });
+        Ok(Self { client: options.connect(servers).await?, to_ring: Notify::new() })
+    }
+
+    /// Never waits. Rings that come while one is on its way are merged.
+    pub(super) fn ring(&self) {
+        self.to_ring.notify_one();
+    }
+
+    pub(super) async fn run(&self, heard: impl Fn()) {
+        let Ok(mut rings) = self.client.subscribe(SUBJECT).await else { return };
+        let listen = async {
+            while rings.next().await.is_some() {
+                heard();
+            }
+        };
+        let publish = async {
+            loop {
+                self.to_ring.notified().await;
+                let _ = self.client.publish(SUBJECT, bytes::Bytes::new()).await;
+            }
+        };
+        tokio::join!(listen, publish);
+    }
+}

@@ -1,0 +1,101 @@
+//! Who is connected to this node, and which groups they are in.
+//!
+//! Only connected members are listed, so a message to a group of 100,000 costs what its connected members cost.
+
+use std::{collections::hash_map::Entry, sync::Arc};
+
+use foldhash::{HashMap, HashSet};
+use hongyan_protocol::Seq;
+
+use super::{Audience, Link};
+use crate::{access::UserKey, conversations::ConversationKey};
+
+#[derive(Default)]
+pub(super) struct Roster {
+    users: HashMap<UserKey, Connected>,
+    /// For each member, the first seq of the present stay.
+    groups: HashMap<ConversationKey, HashMap<UserKey, Seq>>,
+}
+
+#[derive(Default)]
+struct Connected {
+    /// The oldest first.
+    links: Vec<Arc<Link>>,
+    /// Until `groups_loaded`, this also holds those that a notice has said the user left.
+    groups: HashSet<ConversationKey>,
+    groups_loaded: bool,
+}
+
+impl Roster {
+    pub(super) fn add(&mut self, link: Arc<Link>) {
+        self.users.entry(link.user.clone()).or_default().links.push(link);
+    }
+
+    pub(super) fn remove(&mut self, link: &Arc<Link>) {
+        let Entry::Occupied(mut user) = self.users.entry(link.user.clone()) else { return };
+        user.get_mut().links.retain(|other| !Arc::ptr_eq(other, link));
+        if user.get().links.is_empty() {
+            user.remove().groups.into_iter().for_each(|group| self.unlist(group, &link.user));
+        }
+    }
+
+    /// Takes the groups that the store showed after `link` was added.
+    ///
+    /// Notices that came meanwhile win. They may be older than what was read, but then the newer ones are on their way.
+    pub(super) fn load_groups(&mut self, link: &Arc<Link>, groups: Vec<(ConversationKey, Seq)>) {
+        let Some(user) = self.users.get_mut(&link.user) else { return };
+        if user.groups_loaded || !user.links.iter().any(|other| Arc::ptr_eq(other, link)) {
+            return;
+        }
+        user.groups_loaded = true;
+        for (group, since) in groups {
+            if user.groups.insert(group) {
+                self.groups.entry(group).or_default().insert(link.user.clone(), since);
+            }
+        }
+    }
+
+    pub(super) fn join(&mut self, group: ConversationKey, user: UserKey, since: Seq) {
+        if let Some(connected) = self.users.get_mut(&user) {
+            connected.groups.insert(group);
+            self.groups.entry(group).or_default().insert(user, since);
+        }
+    }
+
+    pub(super) fn leave(&mut self, group: ConversationKey, user: &UserKey) {
+        match self.users.get_mut(user) {
+            Some(connected) if connected.groups_loaded => connected.groups.remove(&group),
+            Some(connected) => connected.groups.insert(group),
+            None => return,
+        };
+        self.unlist(group, user);
+    }
+
+    pub(super) fn links(&self, user: &UserKey) -> &[Arc<Link>] {
+        self.users.get(user).map_or(&[], |user| &user.links)
+    }
+
+    pub(super) fn all_links(&self) -> impl Iterator<Item = &Arc<Link>> {
+        self.users.values().flat_map(|user| &user.links)
+    }
+
+    /// The sockets of those in `audience` who may see `seq`.
+    pub(super) fn reach(&self, audience: &Audience, seq: Seq) -> impl Iterator<Item = &Arc<Link>> {
+        let (first, second, members): (&[_], &[_], _) = match audience {
+            Audience::One(user) => (self.links(user), &[], None),
+            Audience::Two(user, peer) => (self.links(user), self.links(&user.other(peer)), None),
+            Audience::Group(group) => (&[], &[], self.groups.get(group)),
+        };
+        let members = members.into_iter().flatten().filter(move |(_, since)| **since <= seq);
+        first.iter().chain(second).chain(members.flat_map(|(user, _)| self.links(user)))
+    }
+
+    fn unlist(&mut self, group: ConversationKey, user: &UserKey) {
+        if let Entry::Occupied(mut members) = self.groups.entry(group) {
+            members.get_mut().remove(user);
+            if members.get().is_empty() {
+                members.remove();
+            }
+        }
+    }
+}

@@ -1,0 +1,151 @@
+use std::{
+    ops::Deref,
+    sync::{Arc, OnceLock},
+    time::Duration,
+};
+
+use hongyan_protocol::Error;
+use hongyan_store::{Lock, Store, Tx};
+use tokio::sync::Semaphore;
+use tokio_util::sync::CancellationToken;
+
+use crate::{
+    Bus, ChosenKeys, Clock, NewSecrets, access,
+    db::{Readers, Write, Writer},
+    delivery::{self, Hub, Tail},
+    error::{Failure, Reply, Result, unavailable},
+    janitor,
+};
+
+/// The bytes of params that may be in hand at once. Every queue of work lies behind this one door.
+const ADMITTED_BYTES: usize = 128 << 20;
+
+pub struct Options {
+    pub clock: Clock,
+    pub heartbeat: Duration,
+    /// Tells other nodes of commits at once. Without it they find out within a second.
+    pub bus: Option<Bus>,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self { clock: Clock::default(), heartbeat: Duration::from_secs(25), bus: None }
+    }
+}
+
+/// One node. It is cheap to clone, and holds no truth: that is all in the store.
+#[derive(Clone)]
+pub struct Engine(Arc<Node>);
+
+pub struct Node {
+    pub clock: Clock,
+    pub heartbeat: Duration,
+    pub(crate) hub: Arc<Hub>,
+    pub(crate) writer: Writer,
+    pub(crate) admission: Arc<Semaphore>,
+    pub(crate) store: Store,
+    readers: Readers,
+    tail: Option<Tail>,
+    started: OnceLock<()>,
+    stopped: CancellationToken,
+}
+
+impl Engine {
+    /// An engine that can answer trusted callers. To serve others, [`Self::start`] it. Needs a Tokio runtime.
+    pub fn new(store: Store, Options { clock, heartbeat, bus }: Options) -> Self {
+        let hub = Arc::new(Hub::default());
+        let tail = store.is_shared().then(|| Tail::new(bus));
+        Self(Arc::new(Node {
+            writer: Writer::start(&store, &clock, hub.clone(), tail.clone()),
+            readers: Readers::start(&store),
+            admission: Arc::new(Semaphore::new(ADMITTED_BYTES)),
+            started: OnceLock::new(),
+            stopped: CancellationToken::new(),
+            clock,
+            heartbeat,
+            hub,
+            store,
+            tail,
+        }))
+    }
+
+    /// Waits for the database, makes sure of the first app and the keys, and starts the background work.
+    pub async fn start(
+        &self,
+        keys: ChosenKeys,
+    ) -> std::result::Result<NewSecrets, Box<dyn std::error::Error + Send + Sync>> {
+        let secrets = loop {
+            let (store, keys, now) = (self.store.clone(), keys.clone(), self.clock.now());
+            match tokio::task::spawn_blocking(move || access::provision(&store, &keys, now)).await? {
+                Ok(secrets) => break secrets,
+                Err(fatal @ (Failure::Refused(_) | Failure::Store(hongyan_store::Error::Unusable(_)))) => {
+                    return Err(fatal.into());
+                }
+                Err(error) => tracing::warn!(%error, "waiting for the database"),
+            }
+            tokio::time::sleep(Duration::from_secs(1)).await;
+        };
+        self.spawn(delivery::push_changed_rows(self.clone()));
+        self.spawn(janitor::run(self.clone()));
+        match &self.tail {
+            Some(tail) => tail.follow(self).await,
+            None => self.hub.open(),
+        }
+        let _ = self.started.set(());
+        Ok(secrets)
+    }
+
+    /// Closes every socket with 4002, and takes no new ones. Calls still run, so that those in flight can finish.
+    pub fn stop(&self) {
+        self.hub.stop();
+        self.stopped.cancel();
+    }
+
+    /// Whether this node can take calls and sockets right now.
+    pub async fn check_ready(&self) -> std::result::Result<(), Error> {
+        self.check_started()?;
+        self.hub.check_open()?;
+        self.read(|tx| Ok(tx.position().map(drop)?)).await
+    }
+
+    pub(crate) fn check_started(&self) -> Reply<()> {
+        self.started.get().copied().ok_or_else(|| unavailable("the server is waiting for its database"))
+    }
+
+    pub(crate) fn is_stopped(&self) -> bool {
+        self.stopped.is_cancelled()
+    }
+
+    /// Runs background work until the engine stops.
+    pub(crate) fn spawn(&self, work: impl Future<Output = ()> + Send + 'static) {
+        tokio::spawn(self.stopped.clone().run_until_cancelled_owned(work));
+    }
+
+    /// Runs `work` on one snapshot of the store.
+    pub(crate) async fn read<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&mut Tx<'_>) -> Result<T> + Send + 'static,
+    ) -> Reply<T> {
+        self.readers.read(work).await
+    }
+
+    /// Runs `work` under `locks`, and answers once it is on disk. A refusal changes nothing.
+    ///
+    /// `work` shares its transaction with other calls, and is run again if one of those fails. So it must have no
+    /// effect but through its [`Write`].
+    pub(crate) async fn write<T: Send + 'static>(
+        &self,
+        locks: impl IntoIterator<Item = Lock>,
+        work: impl Fn(&mut Write<'_, '_>) -> Result<T> + Send + 'static,
+    ) -> Reply<T> {
+        self.writer.write(locks.into_iter().collect(), work).await
+    }
+}
+
+impl Deref for Engine {
+    type Target = Node;
+
+    fn deref(&self) -> &Node {
+        &self.0
+    }
+}

@@ -1,0 +1,72 @@
+//! The methods that add, remove and list members.
+
+use hongyan_protocol::{
+    Id, Seq,
+    conversations::Conversation,
+    events::EventType,
+    groups::{AddMembers, LeaveGroup, ListMembers, Member, MemberPage, RemoveMembers, Role},
+};
+use hongyan_store::{Named, Tx};
+
+use super::{group::Group, rights::Action};
+use crate::{
+    Engine,
+    access::{Actor, UserKey},
+    conversations::ConversationKey,
+    error::{Reply, Result},
+    paging::{Page, decode_cursor},
+    users,
+};
+
+pub(crate) async fn add_members(engine: Engine, actor: Actor, params: AddMembers) -> Reply<Conversation> {
+    let add = Group::change(engine, actor, params.conversation, move |write, group| {
+        group.standing.may(Action::Invite, group.profile.style)?;
+        users::require_all(write, group.actor.app, &params.users, "users")?;
+        let newcomers = group.outsiders(write, params.users.iter())?;
+        if newcomers.is_empty() { Ok(()) } else { group.admit(write, EventType::MemberAdded, newcomers) }
+    });
+    add.await
+}
+
+pub(crate) async fn remove_members(engine: Engine, actor: Actor, params: RemoveMembers) -> Reply<Conversation> {
+    let remove = Group::change(engine, actor, params.conversation, move |write, group| {
+        group.standing.may(Action::Remove(Role::Member), group.profile.style)?;
+        users::require_all(write, group.actor.app, &params.users, "users")?;
+        let leavers = group.insiders(write, params.users.iter())?;
+        leavers.iter().try_for_each(|(_, role)| group.standing.may(Action::Remove(*role), group.profile.style))?;
+        group.release(write, EventType::MemberRemoved, leavers)
+    });
+    remove.await
+}
+
+pub(crate) async fn leave(engine: Engine, user: UserKey, params: LeaveGroup) -> Reply<Conversation> {
+    let leave = Group::change(engine, user.clone().into(), params.conversation, move |write, group| {
+        let leavers = group.insiders(write, [&user.id])?;
+        group.release(write, EventType::MemberLeft, leavers)
+    });
+    leave.await
+}
+
+pub(crate) async fn members(engine: Engine, actor: Actor, params: ListMembers) -> Reply<MemberPage> {
+    let after: Id = decode_cursor(params.cursor.as_deref())?.unwrap_or_default();
+    let list = engine.read(move |tx| {
+        let group = Group::load(tx, &actor, &params.conversation)?;
+        group.standing.may(Action::SeeMembers, group.profile.style)?;
+        let mut page = Page::new(params.limit);
+        tx.scan(
+            "SELECT user_id, role, joined_seq FROM members
+             WHERE conversation = $1 AND user_id > $2 AND left_seq IS NULL ORDER BY user_id LIMIT $3",
+            (group.log.key, after, page.wanted()),
+            |(user, Named(role), joined_seq)| page.push(Member { user, role, joined_seq }),
+        )?;
+        Ok(MemberPage { next_cursor: page.next_cursor(|member| member.user.clone()), members: page.items })
+    });
+    list.await
+}
+
+/// The groups that a user is in, each with the first seq that the present stay shows.
+pub(crate) fn of_user(tx: &mut Tx<'_>, user: &UserKey) -> Result<Vec<(ConversationKey, Seq)>> {
+    const GROUPS: &str =
+        "SELECT conversation, since_seq FROM members WHERE app = $1 AND user_id = $2 AND role IS NOT NULL";
+    Ok(tx.all(GROUPS, (user.app, &user.id))?)
+}

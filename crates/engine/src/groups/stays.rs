@@ -1,0 +1,179 @@
+//! Membership as spans of seqs. A stay begins with the event that adds a member, and ends with the one that removes
+//! them; both are part of it. No rights are checked here.
+
+use const_format::formatcp;
+use foldhash::HashSet;
+use hongyan_protocol::{
+    Code, Id, Seq,
+    events::EventType,
+    groups::{History, Role},
+    limits,
+};
+use hongyan_store::{Json, Named, Tx};
+
+use super::group::Group;
+use crate::{
+    conversations::{ACTIVITY, Member},
+    db::Write,
+    delivery::Notice,
+    error::Result,
+    paging::encoded_len,
+    sync::RowKey,
+};
+
+/// An event that lists its users must still fit a page.
+const LISTED_BYTES: usize = 192 * 1024;
+
+impl Group {
+    /// Those of `users` who are not members, once each: their old row, or a blank one.
+    pub(super) fn outsiders<'a>(
+        &self,
+        tx: &mut Tx<'_>,
+        users: impl IntoIterator<Item = &'a Id>,
+    ) -> Result<Vec<Member>> {
+        let users = distinct(users)?;
+        let rows = self.members(tx, &users)?.into_iter().zip(users);
+        let rows = rows.map(|(row, user)| row.unwrap_or(Member { user, ..Member::default() }));
+        Ok(rows.filter(|member| member.role.is_none()).collect())
+    }
+
+    /// Those of `users` who are members, once each.
+    pub(super) fn insiders<'a>(
+        &self,
+        tx: &mut Tx<'_>,
+        users: impl IntoIterator<Item = &'a Id>,
+    ) -> Result<Vec<(Id, Role)>> {
+        let rows = self.members(tx, &distinct(users)?)?.into_iter().flatten();
+        Ok(rows.filter_map(|member| Some((member.user, member.role?))).collect())
+    }
+
+    pub(super) fn admit(
+        &mut self,
+        write: &mut Write<'_, '_>,
+        kind: EventType,
+        mut newcomers: Vec<Member>,
+    ) -> Result<()> {
+        if self.profile.member_count + newcomers.len() as i64 > limits::GROUP_MEMBERS as i64 {
+            let message = format!("a group holds {} members", limits::GROUP_MEMBERS);
+            return Err(Code::GroupFull.because(message).into());
+        }
+        let (key, app, seq) = (self.log.key, self.actor.app, self.log.head + 1);
+        if self.profile.history == History::All && self.log.messages > 0 {
+            self.count_own_in_history(write, &mut newcomers)?;
+        }
+        newcomers.iter_mut().for_each(|member| begin_stay(member, seq, self.profile.history));
+
+        let (activity, stamp) = (write.next_activity(), write.stamp());
+        write.execute_each(
+            "INSERT INTO members (conversation, app, user_id, role, joined_seq, since_seq, earlier_stays, own_unread,
+                                  last_sent_seq, activity, stamp, created_stamp)
+             VALUES ($1, $2, $3, 'member', $4, $5, $6, $7, $8, $9, $10, $10)
+             ON CONFLICT (conversation, user_id) DO UPDATE SET
+                 role = excluded.role, joined_seq = excluded.joined_seq, since_seq = excluded.since_seq,
+                 earlier_stays = excluded.earlier_stays, own_unread = excluded.own_unread,
+                 last_sent_seq = excluded.last_sent_seq, stamp = excluded.stamp,
+                 left_seq = NULL, left_profile = NULL, left_message_seq = NULL",
+            newcomers.iter().map(|it| {
+                let earlier = Some(Json(&it.earlier_stays)).filter(|stays| !stays.0.is_empty());
+                (key, app, &it.user, seq, it.since, earlier, it.own_unread, it.last_sent, activity, stamp)
+            }),
+        )?;
+        self.count_members(write, newcomers.len() as i64)?;
+
+        let users: Vec<Id> = newcomers.into_iter().map(|member| member.user).collect();
+        write.notify(Notice::Joined { group: key, app, users: users.clone(), since: seq });
+        self.push_rows(write, &users);
+        self.append(write, kind, users).map(drop)
+    }
+
+    pub(super) fn release(
+        &mut self,
+        write: &mut Write<'_, '_>,
+        kind: EventType,
+        leavers: Vec<(Id, Role)>,
+    ) -> Result<()> {
+        const LEAVE: &str = formatcp!(
+            "UPDATE members AS m
+             SET role = NULL, left_seq = $3, left_profile = $4, left_message_seq = $5, stamp = $6,
+                 activity = (SELECT {ACTIVITY} FROM conversations c WHERE c.key = m.conversation)
+             WHERE m.conversation = $1 AND m.user_id = $2"
+        );
+        if leavers.is_empty() {
+            return Ok(());
+        }
+        let owner_leaves = leavers.iter().any(|(_, role)| *role == Role::Owner);
+        let users: Vec<Id> = leavers.into_iter().map(|(user, _)| user).collect();
+        self.count_members(write, -(users.len() as i64))?;
+        let seq = self.append(write, kind, users.clone())?;
+
+        let (key, stamp) = (self.log.key, write.stamp());
+        let leave = |user| (key, user, seq, Json(&self.profile), self.log.last_message_seq, stamp);
+        write.execute_each(LEAVE, users.iter().map(leave))?;
+        self.push_rows(write, &users);
+        write.notify(Notice::Left { group: key, app: self.actor.app, users });
+        if owner_leaves { self.pass_on_ownership(write) } else { Ok(()) }
+    }
+
+    pub(super) fn make_owner(&self, write: &mut Write<'_, '_>, user: &Id) -> Result<()> {
+        let params = (self.log.key, user, Named(Role::Owner), write.stamp());
+        write.execute(
+            "UPDATE members SET role = $3, version = version + 1, stamp = $4 WHERE conversation = $1 AND user_id = $2",
+            params,
+        )?;
+        self.push_rows(write, std::slice::from_ref(user));
+        Ok(())
+    }
+
+    fn pass_on_ownership(&mut self, write: &mut Write<'_, '_>) -> Result<()> {
+        const HEIR: &str = "
+            SELECT user_id FROM members WHERE conversation = $1 AND left_seq IS NULL
+            ORDER BY role = 'admin' DESC, joined_seq, user_id LIMIT 1";
+        match write.optional(HEIR, (self.log.key,))? {
+            Some(heir) => self.make_owner(write, &heir),
+            None => Ok(()),
+        }
+    }
+
+    /// The backend can send in the name of an outsider. When history is opened to them, that is not unread.
+    fn count_own_in_history(&self, tx: &mut Tx<'_>, newcomers: &mut [Member]) -> Result<()> {
+        // The `+ 0` keeps the planner to this sender's few rows, and off the range of the whole history.
+        let own: Vec<Option<(i64, Option<Seq>)>> = tx.optional_each(
+            "SELECT count(*), max(seq) FROM events
+             WHERE sender = $1 AND conversation = $2 AND seq + 0 > $3 AND type = 'message.created'",
+            newcomers.iter().map(|member| (&member.user, self.log.key, member.left.unwrap_or(0))),
+        )?;
+        for (member, own) in newcomers.iter_mut().zip(own) {
+            if let Some((count, Some(last))) = own {
+                (member.own_unread, member.last_sent) = (member.own_unread + count, last);
+            }
+        }
+        Ok(())
+    }
+
+    fn push_rows(&self, write: &mut Write<'_, '_>, users: &[Id]) {
+        users.iter().for_each(|user| write.changed(self.actor.key_of(user), RowKey::Conversation(self.log.key)));
+    }
+}
+
+/// What a member may see grows only at its end, so a device's cache never gains a hole that it can't know of.
+fn begin_stay(member: &mut Member, seq: Seq, history: History) {
+    match (member.left.take(), history) {
+        (None, History::All) => member.since = 1,
+        // The last stay goes on, over the absence.
+        (Some(_), History::All) => {}
+        (left, _) => {
+            member.earlier_stays.extend(left.map(|left| (member.since, left)));
+            member.earlier_stays.retain(|(_, last)| *last > member.cleared);
+            member.since = seq;
+        }
+    }
+}
+
+fn distinct<'a>(users: impl IntoIterator<Item = &'a Id>) -> Result<Vec<Id>> {
+    let mut seen = HashSet::default();
+    let users: Vec<Id> = users.into_iter().filter(|user| seen.insert(*user)).cloned().collect();
+    if encoded_len(&users) > LISTED_BYTES {
+        return Err(Code::TooLarge.because("these ids are too long for one event; give fewer at a time").into());
+    }
+    Ok(users)
+}

@@ -1,0 +1,81 @@
+//! Background removal of what is no longer needed, in steps small enough not to stall the sends.
+//!
+//! Every node runs it. Each step is safe to repeat, and takes one lock, so nodes take turns.
+
+use std::{collections::VecDeque, time::Duration};
+
+use hongyan_store::Lock;
+use tokio::time::Instant;
+
+use crate::{Engine, apps::AppKey, delivery::Tail, error::Reply};
+
+const REST: Duration = Duration::from_secs(2);
+
+/// Each removes some rows of the deleted app `$1`, and is repeated until it finds none. Children come before parents.
+const PURGE: &[&str] = &[
+    "DELETE FROM revocations WHERE (app, user_id, device) IN (
+         SELECT app, user_id, device FROM revocations WHERE app = $1 LIMIT 500)",
+    "DELETE FROM users WHERE (app, id) IN (SELECT app, id FROM users WHERE app = $1 LIMIT 500)",
+    "DELETE FROM members WHERE (conversation, user_id) IN (
+         SELECT conversation, user_id FROM members WHERE app = $1 LIMIT 500)",
+];
+
+/// The same for the conversations `$1`. These tables have no `app`, so they are reached a few conversations at a time.
+const PURGE_CONVERSATIONS: &[&str] = &[
+    "DELETE FROM events WHERE key IN (SELECT key FROM events WHERE conversation = ANY($1) LIMIT 500)",
+    "DELETE FROM group_profiles WHERE conversation = ANY($1)",
+    "DELETE FROM conversations WHERE key = ANY($1)",
+];
+
+pub(crate) async fn run(engine: Engine) {
+    let mut settled = VecDeque::new();
+    loop {
+        tokio::time::sleep(REST).await;
+        // A failure has been logged, and the next round tries again.
+        if engine.store.is_shared() {
+            let _ = drop_old_notices(&engine, &mut settled).await;
+        }
+        let _ = tokio::time::timeout(REST * 5, purge_deleted_apps(&engine)).await;
+    }
+}
+
+/// Ages notices by this node's own record of what was committed when, so that no two clocks need agree.
+async fn drop_old_notices(engine: &Engine, settled: &mut VecDeque<(i64, Instant)>) -> Reply<()> {
+    settled.push_back((engine.read(|tx| Ok(tx.position()?.settled())).await?, Instant::now()));
+    while let Some((stamp, _)) = settled.pop_front_if(|(_, at)| at.elapsed() > Tail::KEEP) {
+        exhaust(engine, "DELETE FROM notices WHERE key IN (SELECT key FROM notices WHERE stamp < $1 LIMIT 500)", stamp)
+            .await?;
+    }
+    Ok(())
+}
+
+async fn purge_deleted_apps(engine: &Engine) -> Reply<()> {
+    let deleted = engine.read(|tx| Ok(tx.optional::<AppKey>("SELECT key FROM apps WHERE id IS NULL LIMIT 1", ())?));
+    let Some(app) = deleted.await? else { return Ok(()) };
+    for step in PURGE {
+        exhaust(engine, step, app).await?;
+    }
+    loop {
+        const SOME: &str = "SELECT key FROM conversations WHERE app = $1 LIMIT 200";
+        let conversations = engine.read(move |tx| Ok(tx.all::<i64>(SOME, (app,))?)).await?;
+        if conversations.is_empty() {
+            return exhaust(engine, "DELETE FROM apps WHERE key = $1", app).await;
+        }
+        for step in PURGE_CONVERSATIONS {
+            exhaust(engine, step, conversations.clone()).await?;
+        }
+    }
+}
+
+async fn exhaust(
+    engine: &Engine,
+    step: &'static str,
+    param: impl hongyan_store::Param + Clone + Send + 'static,
+) -> Reply<()> {
+    loop {
+        let param = param.clone();
+        if engine.write([Lock::new(0, "janitor", "")], move |write| Ok(write.execute(step, (&param,))?)).await? == 0 {
+            return Ok(());
+        }
+    }
+}

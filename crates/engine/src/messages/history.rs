@@ -1,0 +1,50 @@
+//! `messages.list` and `events.list`.
+
+use hongyan_protocol::{
+    Code, Seq,
+    events::{EventPage, ListEvents},
+    messages::{ListMessages, MessagePage},
+};
+
+use crate::{
+    Engine,
+    access::Actor,
+    conversations::{Reading, Viewer},
+    error::Reply,
+    paging::Page,
+};
+
+pub(crate) async fn list(engine: Engine, actor: Actor, params: ListMessages) -> Reply<MessagePage> {
+    let (reading, within) = match (params.before, params.after) {
+        (before, None) => (Reading::MessagesNewestFirst, (1, before.map_or(Seq::MAX, |before| before - 1))),
+        (None, Some(after)) => (Reading::Messages, (after + 1, Seq::MAX)),
+        (Some(_), Some(_)) => {
+            return Err(Code::InvalidParams.because("give `before` or `after`, not both").at("after"));
+        }
+    };
+    let list = engine.read(move |tx| {
+        let viewer = Viewer::load(tx, &actor, &params.conversation)?;
+        let mut page = Page::new(params.limit);
+        viewer.read(tx, reading, within, &mut page)?;
+        let mut messages: Vec<_> = page.items.into_iter().filter_map(|event| event.message).collect();
+        messages.sort_by_key(|message| message.seq);
+        Ok(MessagePage { messages, has_more: page.has_more, head: viewer.head() })
+    });
+    list.await
+}
+
+pub(crate) async fn list_events(engine: Engine, actor: Actor, params: ListEvents) -> Reply<EventPage> {
+    let list = engine.read(move |tx| {
+        let viewer = Viewer::load(tx, &actor, &params.conversation)?;
+        let (head, epoch) = (viewer.head(), tx.epoch().to_owned());
+        let reset = params.epoch.is_some_and(|theirs| theirs != epoch);
+        let after = if reset { 0 } else { params.after };
+        let mut page = Page::new(params.limit);
+        viewer.read(tx, Reading::Events, (after + 1, Seq::MAX), &mut page)?;
+        let through = page.items.last().filter(|_| page.has_more).map_or(head, |last| last.seq);
+        // Whoever is past the head holds seqs that this log never had.
+        let reset = reset || after > head;
+        Ok(EventPage { events: page.items, through, head, first_seq: viewer.first_seq(), epoch, reset })
+    });
+    list.await
+}

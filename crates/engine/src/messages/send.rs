@@ -1,0 +1,86 @@
+//! `messages.send`, outside the transaction: all that can be settled without the store.
+
+use hongyan_protocol::{
+    Code, Id, Millis, Seq, limits,
+    messages::{Delivery, SendMessage, Sent},
+};
+use hongyan_store::Lock;
+
+use crate::{
+    Engine,
+    access::Actor,
+    apps::AppKey,
+    conversations::{self, Content},
+    delivery::Audience,
+    error::Reply,
+    paging::encoded_len,
+};
+
+/// What a message may need beside its content: three escaped ids, some numbers and the field names.
+const ENVELOPE_BYTES: usize = 1024;
+
+pub(crate) async fn send(engine: Engine, actor: Actor, params: SendMessage) -> Reply<Sent> {
+    let draft = Draft::new(actor, params)?;
+    let (conversation, sender) = (draft.conversation.clone(), draft.sender.clone());
+    let Stored { seq, created_at, duplicate, audience } = engine.writer.send(draft).await?;
+    let pushed = engine.hub.reaches_others(&audience, seq, sender.as_ref());
+    let delivery = if pushed { Delivery::Pushed } else { Delivery::Stored };
+    Ok(Sent { conversation, seq, created_at, duplicate, delivery })
+}
+
+/// A well-formed message on its way to the writer.
+pub(crate) struct Draft {
+    pub(super) app: AppKey,
+    pub(super) conversation: Id,
+    /// Set when the message was addressed to a user, whose conversation may not exist yet.
+    pub(super) to: Option<Id>,
+    /// `None` in a system message.
+    pub(super) sender: Option<Id>,
+    pub(super) by_backend: bool,
+    pub(super) client_id: Option<Id>,
+    pub(super) content: Content,
+    bytes: usize,
+}
+
+pub(crate) struct Stored {
+    pub(super) seq: Seq,
+    pub(super) created_at: Millis,
+    pub(super) duplicate: bool,
+    pub(super) audience: Audience,
+}
+
+impl Draft {
+    fn new(actor: Actor, params: SendMessage) -> Reply<Self> {
+        let SendMessage { to, conversation, sender, client_id, text, data } = params;
+        let by_backend = actor.user.is_none();
+        if sender.is_some() && !by_backend {
+            return Err(Code::Forbidden.because("only the backend may name a sender").at("sender"));
+        }
+        let sender = actor.user.or(sender);
+        let conversation = match (conversation, &to, &sender) {
+            (Some(conversation), None, _) => conversation,
+            (None, Some(to), Some(sender)) => conversations::direct_id(sender, to),
+            (None, Some(to), None) => conversations::system_id(to),
+            _ => return Err(Code::InvalidParams.because("give exactly one of `to` and `conversation`").at("to")),
+        };
+        if text.is_none() && data.is_none() {
+            return Err(Code::InvalidParams.because("a message needs `text` or `data`").at("text"));
+        }
+        let content = Content { text, data, ..Content::default() };
+        let bytes = encoded_len(&content) + ENVELOPE_BYTES;
+        if bytes > limits::MESSAGE_BYTES {
+            let message = format!("the message is over {} bytes once it is encoded as JSON", limits::MESSAGE_BYTES);
+            return Err(Code::TooLarge.because(message).at("text"));
+        }
+        Ok(Self { app: actor.app, conversation, to, sender, by_backend, client_id, content, bytes })
+    }
+
+    pub(crate) fn lock(&self) -> Lock {
+        conversations::lock(self.app, &self.conversation)
+    }
+
+    /// At most this much, as an event in a frame.
+    pub(crate) fn bytes(&self) -> usize {
+        self.bytes
+    }
+}

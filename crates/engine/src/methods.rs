@@ -1,0 +1,134 @@
+//! The method table. HTTP, both sockets and the OpenAPI file are all served from it.
+
+use std::{collections::BTreeMap, sync::LazyLock};
+
+use futures_util::future::BoxFuture;
+use hongyan_protocol::{
+    Code, Error, Method, Notification,
+    conversations::Receipt,
+    events::Event,
+    parse_params,
+    socket::{Closing, Heartbeat},
+    sync::Changes,
+};
+use schemars::{Schema, SchemaGenerator};
+
+use crate::{
+    Caller, Engine,
+    access::{self, CallerKind, FromCaller},
+    apps, conversations,
+    error::{Reply, overloaded},
+    groups, messages, settings, sync, users,
+};
+
+/// A handler's third argument gives the method's name, params and result, and its second says who may call it.
+static TABLE: LazyLock<BTreeMap<&'static str, Entry>> = LazyLock::new(|| {
+    let entries = [
+        entry(apps::create),
+        entry(apps::list),
+        entry(apps::rotate),
+        entry(apps::delete),
+        entry(settings::get),
+        entry(settings::update),
+        entry(users::upsert),
+        entry(users::get),
+        entry(users::update),
+        entry(users::set_send_rate),
+        entry(access::issue_token),
+        entry(access::revoke_tokens),
+        entry(access::refresh_token),
+        entry(access::connect_again),
+        entry(access::ping).small_answer(),
+        entry(messages::send).small_answer(),
+        entry(messages::list),
+        entry(messages::list_events),
+        entry(conversations::list),
+        entry(conversations::get),
+        entry(conversations::update),
+        entry(conversations::delete),
+        entry(conversations::mark_delivered).small_answer(),
+        entry(conversations::mark_read).small_answer(),
+        entry(groups::create),
+        entry(groups::add_members),
+        entry(groups::remove_members),
+        entry(groups::leave),
+        entry(groups::members),
+        entry(sync::sync),
+    ];
+    entries.into_iter().map(|entry| (entry.name, entry)).collect()
+});
+
+pub(crate) const NOTIFICATIONS: &[(&str, Describe)] = &[
+    notification::<Event>(),
+    notification::<Receipt>(),
+    notification::<Changes>(),
+    notification::<Heartbeat>(),
+    notification::<Closing>(),
+];
+
+/// What a call costs in memory beside its params.
+const CALL_OVERHEAD_BYTES: usize = 1024;
+
+/// A call in progress. It gives the result as JSON.
+pub type Answer = BoxFuture<'static, Result<String, Error>>;
+
+pub(crate) type Describe = fn(&mut SchemaGenerator) -> Schema;
+type Handler = dyn Fn(&Engine, &Caller, &str) -> Reply<Answer> + Send + Sync;
+
+pub struct Entry {
+    pub name: &'static str,
+    /// The answer is always short, so a socket may have many such calls in flight.
+    pub has_small_answer: bool,
+    pub(crate) callers: &'static [CallerKind],
+    pub(crate) params: Describe,
+    pub(crate) result: Describe,
+    handler: Box<Handler>,
+}
+
+pub fn method(name: &str) -> Result<&'static Entry, Error> {
+    TABLE.get(name).ok_or_else(|| Code::NotFound.because(format!("there is no method `{name:.100}`")))
+}
+
+/// Every method, by name.
+pub fn methods() -> impl Iterator<Item = &'static Entry> {
+    TABLE.values()
+}
+
+impl Entry {
+    /// Checks the caller and the params at once. Sends are stored in the order in which their answers are first polled.
+    pub fn call(&self, engine: &Engine, caller: &Caller, params: &str) -> Result<Answer, Error> {
+        (self.handler)(engine, caller, params)
+    }
+
+    fn small_answer(self) -> Self {
+        Self { has_small_answer: true, ..self }
+    }
+}
+
+fn entry<C: FromCaller, M: Method, F>(handle: impl Fn(Engine, C, M) -> F + Send + Sync + 'static) -> Entry
+where
+    F: Future<Output = Reply<M::Output>> + Send + 'static,
+{
+    let handler = move |engine: &Engine, caller: &Caller, params: &str| -> Reply<Answer> {
+        let caller = caller.require::<C>(M::NAME)?;
+        let bytes = u32::try_from(params.len() + CALL_OVERHEAD_BYTES).unwrap_or(u32::MAX);
+        let admitted = engine.admission.clone().try_acquire_many_owned(bytes).map_err(|_| overloaded())?;
+        let call = handle(engine.clone(), caller, parse_params(params)?);
+        Ok(Box::pin(async move {
+            let _admitted = admitted;
+            Ok(serde_json::to_string(&call.await?).expect("wire types encode"))
+        }))
+    };
+    Entry {
+        name: M::NAME,
+        has_small_answer: false,
+        callers: C::KINDS,
+        params: M::json_schema,
+        result: SchemaGenerator::subschema_for::<M::Output>,
+        handler: Box::new(handler),
+    }
+}
+
+const fn notification<N: Notification>() -> (&'static str, Describe) {
+    (N::NAME, SchemaGenerator::subschema_for::<N>)
+}

@@ -1,0 +1,96 @@
+//! The OpenAPI 3.1 description of the method table.
+
+use hongyan_protocol::{Error, Id};
+use schemars::{SchemaGenerator, generate::SchemaSettings};
+use serde_json::{Map, Value, json};
+
+use crate::{
+    Entry,
+    access::CallerKind,
+    methods::{NOTIFICATIONS, methods},
+};
+
+/// What only a socket can do has no path, and is described under `x-socket-methods` and `x-notifications`.
+pub fn openapi() -> Value {
+    let settings = SchemaSettings::draft2020_12().with(|it| it.definitions_path = "/components/schemas".into());
+    let mut params = settings.clone().for_deserialize().into_generator();
+    let mut results = settings.for_serialize().into_generator();
+
+    let (mut paths, mut socket_methods) = (Map::new(), Map::new());
+    for method in methods() {
+        let operation = operation(method, &mut params, &mut results);
+        match method.callers {
+            [CallerKind::Socket] => socket_methods.insert(method.name.to_owned(), operation),
+            _ => paths.insert(format!("/v1/{}", method.name), json!({ "post": operation })),
+        };
+    }
+    let notifications: Map<_, _> =
+        NOTIFICATIONS.iter().map(|(name, describe)| (name.to_string(), describe(&mut results).into())).collect();
+    let failure = json!({
+        "type": "object",
+        "properties": { "error": results.subschema_for::<Error>() },
+        "required": ["error"],
+    });
+    let user_header = json!({
+        "name": "Hongyan-User",
+        "in": "header",
+        "description": "With the API key: act as this user, whose id is percent-encoded.",
+        "schema": params.subschema_for::<Id>(),
+    });
+    let mut schemas = params.take_definitions(true);
+    schemas.extend(results.take_definitions(true));
+
+    let bearer = |description: &str| json!({ "type": "http", "scheme": "bearer", "description": description });
+    json!({
+        "openapi": "3.1.0",
+        "info": { "title": "Hongyan", "version": env!("CARGO_PKG_VERSION") },
+        "servers": [{ "url": "." }],
+        "paths": paths,
+        "x-socket-methods": socket_methods,
+        "x-notifications": notifications,
+        "components": {
+            "schemas": schemas,
+            "parameters": { "user": user_header },
+            "responses": { "failure": { "description": "The call failed.", "content": json_content(failure) } },
+            "securitySchemes": {
+                "operator_key": bearer("The key that manages apps."),
+                "api_key": bearer("The key of an app's backend."),
+                "user_token": bearer("A user's JWT."),
+            },
+        },
+    })
+}
+
+fn operation(method: &Entry, params: &mut SchemaGenerator, results: &mut SchemaGenerator) -> Value {
+    let mut body = (method.params)(params);
+    let description = body.remove("description").unwrap_or_default();
+    let mut security: Vec<Value> = method.callers.iter().flat_map(|kind| security(*kind)).collect();
+    security.dedup();
+    let as_user = method.callers.contains(&CallerKind::User);
+    json!({
+        "operationId": method.name,
+        "tags": [method.name.split('.').next()],
+        "description": description,
+        "x-callers": method.callers,
+        "security": security,
+        "parameters": Vec::from_iter(as_user.then(|| json!({ "$ref": "#/components/parameters/user" }))),
+        "requestBody": { "required": true, "content": json_content(body.into()) },
+        "responses": {
+            "200": { "description": "The result.", "content": json_content((method.result)(results).into()) },
+            "default": { "$ref": "#/components/responses/failure" },
+        },
+    })
+}
+
+fn security(kind: CallerKind) -> Vec<Value> {
+    match kind {
+        CallerKind::Operator => vec![json!({ "operator_key": [] })],
+        CallerKind::Backend => vec![json!({ "api_key": [] })],
+        CallerKind::User => vec![json!({ "api_key": [] }), json!({ "user_token": [] })],
+        CallerKind::Socket => vec![json!({ "user_token": [] })],
+    }
+}
+
+fn json_content(schema: Value) -> Value {
+    json!({ "application/json": { "schema": schema } })
+}

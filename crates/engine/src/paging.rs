@@ -1,0 +1,103 @@
+//! Pages that fit a frame, and the cursors between them.
+
+use std::{io, ops::ControlFlow};
+
+use base64::{Engine as _, engine::general_purpose::URL_SAFE_NO_PAD};
+use hongyan_protocol::{Code, Limit, limits};
+use serde::{Serialize, de::DeserializeOwned};
+
+use crate::error::Reply;
+
+/// Leaves room in the frame for the envelope and a cursor.
+const PAGE_BYTES: usize = limits::FRAME_BYTES - 24 * 1024;
+
+/// What a page still has room for.
+pub(crate) struct Room {
+    items: usize,
+    bytes: usize,
+}
+
+impl Room {
+    pub(crate) fn new(Limit(items): Limit) -> Self {
+        Self { items, bytes: 0 }
+    }
+
+    /// How many rows to ask for: one more than fit, to learn whether there are more.
+    pub(crate) fn wanted(&self) -> usize {
+        self.items.saturating_add(1)
+    }
+
+    /// Takes room for `item`, if there is enough. The first item always fits.
+    pub(crate) fn take(&mut self, item: &impl Serialize) -> bool {
+        let bytes = self.bytes + encoded_len(item) + 1;
+        let fits = self.items > 0 && (self.bytes == 0 || bytes <= PAGE_BYTES);
+        if fits {
+            *self = Self { items: self.items - 1, bytes };
+        }
+        fits
+    }
+}
+
+pub(crate) struct Page<T> {
+    pub(crate) items: Vec<T>,
+    pub(crate) has_more: bool,
+    room: Room,
+}
+
+impl<T: Serialize> Page<T> {
+    pub(crate) fn new(limit: Limit) -> Self {
+        Self { items: Vec::new(), has_more: false, room: Room::new(limit) }
+    }
+
+    pub(crate) fn wanted(&self) -> usize {
+        self.room.wanted()
+    }
+
+    /// Breaks at the first item that does not fit.
+    pub(crate) fn push(&mut self, item: T) -> ControlFlow<()> {
+        self.has_more = self.has_more || !self.room.take(&item);
+        if self.has_more {
+            return ControlFlow::Break(());
+        }
+        self.items.push(item);
+        ControlFlow::Continue(())
+    }
+
+    /// The cursor that goes on after the last item's key.
+    pub(crate) fn next_cursor<K: Serialize>(&self, key: impl FnOnce(&T) -> K) -> Option<String> {
+        self.items.last().filter(|_| self.has_more).map(|last| encode_cursor(&key(last)))
+    }
+}
+
+pub(crate) fn encode_cursor(place: &impl Serialize) -> String {
+    URL_SAFE_NO_PAD.encode(serde_json::to_vec(place).expect("cursors encode"))
+}
+
+/// A cursor is not signed. It only says where to go on, in rows that the caller may read anyway.
+pub(crate) fn decode_cursor<T: DeserializeOwned>(cursor: Option<&str>) -> Reply<Option<T>> {
+    let decode = |cursor| serde_json::from_slice(&URL_SAFE_NO_PAD.decode(cursor).ok()?).ok();
+    cursor.map(|cursor| decode(cursor).ok_or_else(bad_cursor)).transpose()
+}
+
+pub(crate) fn bad_cursor() -> hongyan_protocol::Error {
+    Code::InvalidParams.because("this is not a cursor that this method returned").at("cursor")
+}
+
+pub(crate) fn encoded_len(value: &impl Serialize) -> usize {
+    struct Count(usize);
+
+    impl io::Write for Count {
+        fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+            self.0 += bytes.len();
+            Ok(bytes.len())
+        }
+
+        fn flush(&mut self) -> io::Result<()> {
+            Ok(())
+        }
+    }
+
+    let mut count = Count(0);
+    serde_json::to_writer(&mut count, value).expect("wire types encode");
+    count.0
+}

@@ -1,0 +1,159 @@
+//! Users and their profiles.
+
+use const_format::formatcp;
+use foldhash::HashMap;
+use hongyan_protocol::{
+    Code, Empty, Error, Id, Limit, limits,
+    sync::Changes,
+    users::{GetUsers, SetSendRate, UpdateProfile, UpsertUsers, User, UserUpdate, Users},
+};
+use hongyan_store::{FromRow, Lock, Row, Tx, width};
+
+use crate::{
+    Engine,
+    access::{Actor, Backend, UserKey},
+    apps::AppKey,
+    db::Write,
+    error::{Reply, Result},
+    paging::Page,
+    sync::{Mirror, RowKey, since},
+};
+
+pub(crate) async fn upsert(engine: Engine, Backend { app }: Backend, params: UpsertUsers) -> Reply<Users> {
+    let locks: Vec<Lock> = params.users.iter().map(|user| profile_lock(app, &user.id)).collect();
+    engine.write(locks, move |write| Ok(fit(store(write, app, &params.users)?))).await
+}
+
+pub(crate) async fn update(engine: Engine, user: UserKey, params: UpdateProfile) -> Reply<User> {
+    let UpdateProfile { name, avatar, data } = params;
+    let (lock, update) = (profile_lock(user.app, &user.id), [UserUpdate { id: user.id, name, avatar, data }]);
+    engine.write([lock], move |write| Ok(store(write, user.app, &update)?.remove(0))).await
+}
+
+pub(crate) async fn get(engine: Engine, actor: Actor, params: GetUsers) -> Reply<Users> {
+    engine.read(move |tx| Ok(fit(load(tx, actor.app, params.users.iter())?.into_iter().flatten()))).await
+}
+
+pub(crate) async fn set_send_rate(engine: Engine, Backend { app }: Backend, params: SetSendRate) -> Reply<Empty> {
+    let user = UserKey { app, id: params.user };
+    let set = engine.write([user.lock()], move |write| {
+        require(write, &user, "user")?;
+        write
+            .execute("UPDATE users SET send_rate = $3 WHERE app = $1 AND id = $2", (app, &user.id, params.send_rate))?;
+        Ok(Empty {})
+    });
+    set.await
+}
+
+const EXISTS: &str = "SELECT 1 FROM users WHERE app = $1 AND id = $2";
+
+/// Refuses a user who does not exist, in the name of `field`.
+pub(crate) fn require(tx: &mut Tx<'_>, user: &UserKey, field: &str) -> Result<()> {
+    tx.optional::<i64>(EXISTS, (user.app, &user.id))?.ok_or_else(|| unknown(&user.id).at(field))?;
+    Ok(())
+}
+
+pub(crate) fn require_all(tx: &mut Tx<'_>, app: AppKey, ids: &[Id], field: &str) -> Result<()> {
+    let found: Vec<Option<i64>> = tx.optional_each(EXISTS, ids.iter().map(|id| (app, id)))?;
+    match found.iter().position(Option::is_none) {
+        Some(index) => Err(unknown(&ids[index]).at(format!("{field}[{index}]")).into()),
+        None => Ok(()),
+    }
+}
+
+pub(crate) fn unknown(id: &Id) -> Error {
+    Code::NotFound.because(format!("there is no user `{id}`"))
+}
+
+/// Profiles share 64 locks in each app, so that an upsert of a thousand doesn't fill PostgreSQL's table of locks.
+fn profile_lock(app: AppKey, id: &Id) -> Lock {
+    Lock::new(app, "profiles", &(id.bytes().map(usize::from).sum::<usize>() % 64).to_string())
+}
+
+/// Applies the updates in order, and returns each user's final profile. One that stays the same keeps its version.
+fn store(write: &mut Write<'_, '_>, app: AppKey, updates: &[UserUpdate]) -> Result<Vec<User>> {
+    let stored = load(write, app, updates.iter().map(|update| &update.id))?;
+    let mut changed: HashMap<&Id, User> = HashMap::default();
+    for (UserUpdate { id, name, avatar, data }, stored) in updates.iter().zip(&stored) {
+        let old = changed.get(id).or(stored.as_ref());
+        let mut new = User {
+            id: id.clone(),
+            version: old.map_or(0, |old| old.version),
+            name: name.applied_to(old.and_then(|old| old.name.clone())),
+            avatar: avatar.applied_to(old.and_then(|old| old.avatar.clone())),
+            data: data.applied_to(old.and_then(|old| old.data.clone())),
+            created_at: old.map_or(write.now, |old| old.created_at),
+        };
+        if old != Some(&new) {
+            new.version += 1;
+            changed.insert(id, new);
+        }
+    }
+    let stamp = write.stamp();
+    write.execute_each(
+        "INSERT INTO users (app, id, version, name, avatar, data, created_at, stamp)
+         VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
+         ON CONFLICT (app, id) DO UPDATE SET version = excluded.version, name = excluded.name,
+             avatar = excluded.avatar, data = excluded.data, stamp = excluded.stamp",
+        changed.values().map(|it| (app, &it.id, it.version, &it.name, &it.avatar, &it.data, it.created_at, stamp)),
+    )?;
+    for &id in changed.keys() {
+        write.changed(UserKey { app, id: id.clone() }, RowKey::User(id.clone()));
+    }
+    Ok(updates.iter().zip(stored).filter_map(|(update, stored)| changed.get(&update.id).cloned().or(stored)).collect())
+}
+
+fn fit(users: impl IntoIterator<Item = User>) -> Users {
+    let mut page = Page::new(Limit(limits::LIST_ITEMS));
+    let _ = users.into_iter().try_for_each(|user| page.push(user));
+    Users { users: page.items, has_more: page.has_more }
+}
+
+fn load<'a>(tx: &mut Tx<'_>, app: AppKey, ids: impl Iterator<Item = &'a Id>) -> Result<Vec<Option<User>>> {
+    const LOAD: &str = formatcp!("SELECT {PROFILE} FROM users u WHERE u.app = $1 AND u.id = $2");
+    let profiles: Vec<Option<Profile>> = tx.optional_each(LOAD, ids.map(|id| (app, id)))?;
+    Ok(profiles.into_iter().map(|profile| profile.map(|Profile(user)| user)).collect())
+}
+
+const PROFILE: &str = "u.id, u.version, u.name, u.avatar, u.data, u.created_at";
+
+struct Profile(User);
+
+impl FromRow for Profile {
+    const WIDTH: usize = width(PROFILE);
+
+    fn read(row: &mut Row<'_>) -> hongyan_store::Result<Self> {
+        let (id, version, name, avatar, data, created_at) = row.take()?;
+        Ok(Self(User { id, version, name, avatar, data, created_at }))
+    }
+}
+
+/// A device mirrors its user's own profile, and those of their peers. A new peer's comes even if it has not changed.
+pub(crate) struct Profiles;
+
+impl Mirror for Profiles {
+    type Key = Id;
+    type Row = User;
+
+    const NAME: &'static str = "users";
+    const CHANGED: &'static str = formatcp!(
+        "SELECT u.id FROM users u WHERE u.app = $1 AND u.id = $2 AND u.id > $3 AND {own}
+         UNION
+         SELECT peer FROM (
+             SELECT m.peer FROM members m JOIN users u ON u.app = m.app AND u.id = m.peer
+             WHERE m.app = $1 AND m.user_id = $2 AND m.peer > $3 AND ({own} OR {met})
+             ORDER BY m.peer LIMIT $6
+         ) AS peers
+         ORDER BY 1 LIMIT $6",
+        own = since!("u.stamp"),
+        met = since!("m.created_stamp"),
+    );
+
+    fn load(tx: &mut Tx<'_>, user: &UserKey, keys: &[Id]) -> Result<Vec<Option<User>>> {
+        load(tx, user.app, keys.iter())
+    }
+
+    fn list(changes: &mut Changes) -> &mut Vec<User> {
+        &mut changes.users
+    }
+}
