@@ -1,0 +1,19 @@
+//! Throwaway servers for tests and benchmarks. Each listens on loopback only, can be stopped and started again on the
+//! same port, and ends and removes its files when it is dropped.
+
+mod nats;
+mod node;
+mod port;
+mod postgres;
+mod process;
+mod proxy;
+
+pub use rustix::process::Signal;
+
+pub use crate::{
+    nats::Nats,
+    node::Node,
+    postgres::{Postgres, PostgresBuilder, Shutdown},
+    process::Process,
+    proxy::Proxy,
+};
