@@ -18,6 +18,11 @@ impl Store {
         Ok(Self(Location::Sqlite(Arc::new(sqlite::Database::open(folder)?))))
     }
 
+    /// Makes sure of the folder for an embedded store, without opening it.
+    pub fn create_folder(folder: &Path) -> Result<()> {
+        sqlite::create_folder(folder)
+    }
+
     /// Whether `folder` holds an embedded store.
     pub fn exists_in(folder: &Path) -> bool {
         folder.join(sqlite::FILE).exists()

@@ -17,7 +17,7 @@ impl Bus {
     /// `urls` is one or more `nats://` or `tls://` URLs with commas between; the first one's credentials are used.
     /// It connects and reconnects in the background, so NATS may start later.
     pub async fn nats(urls: &str) -> Result<Self, Box<dyn Error + Send + Sync>> {
-        let servers = urls.split(',').map(|url| url.trim().parse()).collect::<Result<Vec<ServerAddr>, _>>()?;
+        let servers = servers(urls)?;
         let decode = |text: &str| percent_decode_str(text).decode_utf8_lossy().into_owned();
         let options = match (servers[0].username(), servers[0].password()) {
             (Some(user), Some(password)) => ConnectOptions::with_user_and_password(decode(user), decode(password)),
@@ -33,6 +33,10 @@ impl Bus {
             }
         });
         Ok(Self { client: options.connect(servers).await?, to_ring: Notify::new() })
+    }
+
+    pub fn check_urls(urls: &str) -> std::io::Result<()> {
+        servers(urls).map(drop)
     }
 
     /// Never waits. Rings that come while one is on its way are merged.
@@ -55,4 +59,8 @@ impl Bus {
         };
         tokio::join!(listen, publish);
     }
+}
+
+fn servers(urls: &str) -> std::io::Result<Vec<ServerAddr>> {
+    urls.split(',').map(|url| url.trim().parse()).collect()
 }

@@ -22,15 +22,8 @@ pub(crate) struct Database {
 
 impl Database {
     pub(crate) fn open(folder: &Path) -> Result<Self> {
-        let unusable = |cause: &dyn std::fmt::Display| {
-            Error::Unusable(format!("cannot use the data folder {}: {cause}", folder.display()))
-        };
-        let mut builder = DirBuilder::new();
-        // It holds signing secrets and everyone's messages.
-        #[cfg(unix)]
-        std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-        builder.recursive(true).create(folder).map_err(|error| unusable(&error))?;
-        Self::prepare(folder.join(FILE)).map_err(|error| unusable(&error))
+        create_folder(folder)?;
+        Self::prepare(folder.join(FILE)).map_err(|error| unusable(folder, error))
     }
 
     fn prepare(file: PathBuf) -> Result<Self> {
@@ -46,6 +39,18 @@ impl Database {
     pub(crate) fn connect(&self) -> Result<Sqlite> {
         Ok(Sqlite::new(open(&self.file)?, self.epoch.clone(), self.checkpointer.clone()))
     }
+}
+
+pub(crate) fn create_folder(folder: &Path) -> Result<()> {
+    let mut builder = DirBuilder::new();
+    // It holds signing secrets and everyone's messages.
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(folder).map_err(|error| unusable(folder, error))
+}
+
+fn unusable(folder: &Path, cause: impl std::fmt::Display) -> Error {
+    Error::Unusable(format!("cannot use the data folder {}: {cause}", folder.display()))
 }
 
 fn open(file: &Path) -> Result<rusqlite::Connection> {

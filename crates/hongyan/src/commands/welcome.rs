@@ -1,0 +1,49 @@
+//! What `hongyan serve` prints for the person who started it. It goes to stdout, and never into the log.
+
+use std::{
+    io::{self, Write},
+    net::{Ipv4Addr, SocketAddr},
+};
+
+use hongyan_engine::NewSecrets;
+
+use crate::Listeners;
+
+pub(super) fn print_addresses(listeners: &Listeners) -> io::Result<()> {
+    if let Some(tcp) = &listeners.tcp {
+        say(&format!("Hongyan takes TCP clients on {}", tcp.local_addr()?));
+    }
+    say(&format!("Hongyan is listening on http://{}", listeners.http.local_addr()?));
+    Ok(())
+}
+
+pub(super) fn print_first_steps(mut address: SocketAddr, new: &NewSecrets) {
+    let secrets = [
+        ("API key of the app `default`", &new.api_key),
+        ("Its secret for signing tokens", &new.signing_secret),
+        ("Operator key, to manage apps", &new.operator_key),
+    ];
+    if secrets.iter().any(|(_, secret)| secret.is_some()) {
+        say("\nKeep these. They are shown only now:");
+    }
+    for (purpose, secret) in secrets {
+        secret.iter().for_each(|secret| say(&format!("  {purpose:<31}{secret}")));
+    }
+
+    if address.ip().is_unspecified() {
+        address.set_ip(Ipv4Addr::LOCALHOST.into());
+    }
+    let key = new.api_key.as_deref().unwrap_or("$HONGYAN_API_KEY");
+    let call = |method: &str, params: &str| {
+        format!("  curl http://{address}/v1/{method} -H \"Authorization: Bearer {key}\" \\\n    -d '{params}'")
+    };
+    say("\nSend a first message:");
+    say(&call("users.upsert", r#"{"users": [{"id": "alice"}, {"id": "bob"}]}"#));
+    say(&call("messages.send", r#"{"sender": "alice", "to": "bob", "text": "Hello, Bob"}"#));
+    say(&format!("\nEvery method is described at http://{address}/openapi.json"));
+}
+
+/// A closed stdout is no reason to stop serving.
+fn say(line: &str) {
+    let _ = writeln!(io::stdout(), "{line}");
+}

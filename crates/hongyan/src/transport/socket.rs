@@ -1,0 +1,259 @@
+//! One socket's life, whatever its framing: it signs in, runs calls and takes pushes, and is closed with a code.
+
+use std::{
+    future::poll_fn,
+    pin::{Pin, pin},
+    task::{Context, Poll},
+    time::Duration,
+};
+
+use bytes::Bytes;
+use futures_util::{FutureExt, StreamExt, stream::FuturesUnordered};
+use hongyan_engine::{Answer, Engine, Outgoing, Session, notification};
+use hongyan_protocol::{
+    Code, Error, Method, Millis, limits, parse_params,
+    socket::{CloseCode, Connect, Heartbeat},
+};
+use tokio::time::{Instant, Sleep, sleep, timeout};
+
+use super::{
+    Shared,
+    rpc::{ReplyTo, Request},
+    wire::{Incoming, Wire},
+};
+
+const SIGN_IN_TIME: Duration = Duration::from_secs(10);
+/// How long a closing socket has to take its last frames and its code.
+const FAREWELL_TIME: Duration = Duration::from_secs(60);
+/// The params of calls in flight, and the answers that they may bring. Past it, frames wait unread.
+const IN_FLIGHT_BYTES: usize = limits::QUEUED_BYTES;
+/// Frames read before the socket writes again.
+const READS_IN_A_ROUND: usize = 256;
+
+/// Why a socket ends: with a code to tell the client, or because the client has gone.
+type End = Option<CloseCode>;
+
+pub(super) fn spawn(mut wire: impl Wire, shared: &Shared) {
+    let Shared { engine, tasks, stopping } = shared.clone();
+    // The first and last phases are boxed, so that the task of an idle socket stays small.
+    tasks.spawn(async move {
+        let signed_in =
+            Box::pin(stopping.run_until_cancelled_owned(timeout(SIGN_IN_TIME, sign_in(&mut wire, &engine))));
+        let end = match signed_in.await {
+            Some(Ok(Ok(session))) => Socket::new(&mut wire, &engine, session).run().await,
+            Some(Ok(Err(end))) => end,
+            Some(Err(_)) => Some(CloseCode::SILENT),
+            None => Some(CloseCode::STOPPING),
+        };
+        if let Some(code) = end {
+            let _ = Box::pin(timeout(FAREWELL_TIME, wire.close(code))).await;
+        }
+    });
+}
+
+/// Frames are taken one at a time, so calls may be written right behind `connect`.
+async fn sign_in(wire: &mut impl Wire, engine: &Engine) -> Result<Session, End> {
+    loop {
+        poll_fn(|cx| wire.poll_flush(cx)).await.map_err(|_| None)?;
+        let incoming = poll_fn(|cx| wire.poll_read(cx)).await;
+        let Some(frame) = text_of(&incoming)? else { continue };
+        let request = match Request::parse(frame) {
+            Ok(request) => request,
+            Err(complaint) => {
+                wire.queue(complaint);
+                continue;
+            }
+        };
+        let (session, outcome) = match connect(engine, &request).await {
+            Ok((session, result)) => (Some(session), Ok(result)),
+            Err(error) => (None, Err(error)),
+        };
+        request.reply_to.answer(outcome).into_iter().for_each(|answer| wire.queue(answer));
+        if let Some(session) = session {
+            poll_fn(|cx| wire.poll_flush(cx)).await.map_err(|_| None)?;
+            return Ok(session);
+        }
+    }
+}
+
+async fn connect(engine: &Engine, request: &Request<'_>) -> Result<(Session, String), Error> {
+    if request.method != Connect::NAME {
+        return Err(Code::Unauthorized.because("the first call on a socket is `connect`"));
+    }
+    let (session, connected) = engine.connect(parse_params(request.params)?).await?;
+    Ok((session, serde_json::to_string(&connected).expect("wire types encode")))
+}
+
+fn text_of(incoming: &Incoming) -> Result<Option<&str>, End> {
+    match incoming {
+        Incoming::Frame(frame) => str::from_utf8(frame).map(Some).map_err(|_| Some(CloseCode::BAD_FRAME)),
+        Incoming::SignOfLife => Ok(None),
+        Incoming::BadFrame => Err(Some(CloseCode::BAD_FRAME)),
+        Incoming::Ended => Err(None),
+    }
+}
+
+/// A signed-in socket. One task does all its work, so that whatever is ready together leaves in one write.
+struct Socket<'a, W> {
+    wire: &'a mut W,
+    engine: &'a Engine,
+    session: Session,
+    calls: FuturesUnordered<Call>,
+    reserved_bytes: usize,
+    /// Answers that the wire has not been given yet.
+    answers: Vec<Bytes>,
+    /// The client is not taking what is written. Until it does, nothing more is read or taken from the hub.
+    is_blocked: bool,
+    heard_at: Instant,
+    next_heartbeat: Instant,
+    /// The token's expiry when the alarm was last set.
+    expires_at: Millis,
+}
+
+impl<'a, W: Wire> Socket<'a, W> {
+    fn new(wire: &'a mut W, engine: &'a Engine, session: Session) -> Self {
+        let now = Instant::now();
+        Self {
+            wire,
+            engine,
+            session,
+            calls: FuturesUnordered::new(),
+            reserved_bytes: 0,
+            answers: Vec::new(),
+            is_blocked: false,
+            heard_at: now,
+            next_heartbeat: now + engine.heartbeat,
+            expires_at: 0,
+        }
+    }
+
+    async fn run(&mut self) -> End {
+        let mut alarm = pin!(sleep(Duration::ZERO));
+        let code = poll_fn(|cx| match self.work(cx, alarm.as_mut()) {
+            Ok(()) => Poll::Pending,
+            Err(end) => Poll::Ready(end),
+        });
+        let code = code.await?;
+        // A call in flight may have been stored, so its caller should hear of it.
+        while let Some((answer, _)) = self.calls.next().await {
+            self.answers.extend(answer);
+        }
+        self.answers.drain(..).for_each(|answer| self.wire.queue(answer));
+        Some(code)
+    }
+
+    /// Does all that can be done without waiting.
+    fn work(&mut self, cx: &mut Context<'_>, mut alarm: Pin<&mut Sleep>) -> Result<(), End> {
+        loop {
+            let has_unread = self.read(cx)?;
+            while let Poll::Ready(Some((answer, reserved))) = self.calls.poll_next_unpin(cx) {
+                self.answers.extend(answer);
+                self.reserved_bytes -= reserved;
+            }
+            while alarm.as_mut().poll(cx).is_ready() || self.expires_at != self.session.expires_at() {
+                alarm.as_mut().reset(self.keep_time()?);
+            }
+            let was_blocked = self.is_blocked;
+            self.write(cx)?;
+            if self.is_blocked || !was_blocked && !(has_unread && self.has_room()) {
+                return Ok(());
+            }
+        }
+    }
+
+    /// Starts the calls that have arrived. Returns whether it stopped before the last.
+    fn read(&mut self, cx: &mut Context<'_>) -> Result<bool, End> {
+        for _ in 0..READS_IN_A_ROUND {
+            if self.is_blocked || !self.has_room() {
+                break;
+            }
+            let Poll::Ready(incoming) = self.wire.poll_read(cx) else { return Ok(false) };
+            self.heard_at = Instant::now();
+            if let Some(frame) = text_of(&incoming)? {
+                let answer = self.start(frame, cx);
+                self.answers.extend(answer);
+            }
+        }
+        Ok(true)
+    }
+
+    /// Returns the answer, if there is one at once.
+    fn start(&mut self, frame: &str, cx: &mut Context<'_>) -> Option<Bytes> {
+        let Request { reply_to, method, params } = match Request::parse(frame) {
+            Ok(request) => request,
+            Err(complaint) => return Some(complaint),
+        };
+        let method = match hongyan_engine::method(&method) {
+            Ok(method) => method,
+            Err(error) => return reply_to.no_such_method(&error),
+        };
+        let mut answer = match method.call(self.engine, self.session.caller(), params) {
+            Ok(answer) => answer,
+            Err(error) => return reply_to.answer(Err(error)),
+        };
+        // The first poll gives a send its place in the writer's queue, so it is made here, in the order of arrival.
+        if let Poll::Ready(outcome) = answer.poll_unpin(cx) {
+            return reply_to.answer(outcome);
+        }
+        let reserved = frame.len() + if method.has_small_answer { 0 } else { limits::FRAME_BYTES };
+        self.reserved_bytes += reserved;
+        self.calls.push(Call { answer, reply_to: Some(reply_to), reserved });
+        None
+    }
+
+    fn has_room(&self) -> bool {
+        self.calls.len() < limits::CALLS_IN_FLIGHT && self.reserved_bytes < IN_FLIGHT_BYTES
+    }
+
+    fn write(&mut self, cx: &mut Context<'_>) -> Result<(), End> {
+        std::mem::take(&mut self.answers).into_iter().for_each(|answer| self.wire.queue(answer));
+        while let Poll::Ready(outgoing) = self.session.poll_outgoing(cx, !self.is_blocked) {
+            match outgoing {
+                Outgoing::Frames(frames) => frames.into_iter().for_each(|frame| self.wire.queue(frame)),
+                Outgoing::Close(code) => return Err(Some(code)),
+            }
+        }
+        self.is_blocked = self.wire.poll_flush(cx).map_err(|_| None)?.is_pending();
+        Ok(())
+    }
+
+    /// Does what is due, and returns when to look again.
+    fn keep_time(&mut self) -> Result<Instant, End> {
+        let (now, heartbeat) = (Instant::now(), self.engine.heartbeat);
+        self.expires_at = self.session.expires_at();
+        let token_life = self.engine.clock.until(self.expires_at);
+        if token_life.is_zero() {
+            return Err(Some(CloseCode::TOKEN_EXPIRED));
+        }
+        // A client is not silent while it is the server that does not listen.
+        if !self.has_room() {
+            self.heard_at = now;
+        }
+        let silent_at = self.heard_at + 2 * heartbeat;
+        if silent_at <= now {
+            return Err(Some(if self.is_blocked { CloseCode::TOO_SLOW } else { CloseCode::SILENT }));
+        }
+        if self.next_heartbeat <= now {
+            self.next_heartbeat = now + heartbeat;
+            self.wire.queue_ping();
+            self.wire.queue(notification(&Heartbeat { server_time: self.engine.clock.now() }));
+        }
+        Ok(silent_at.min(self.next_heartbeat).min(now + token_life.min(heartbeat)))
+    }
+}
+
+/// A call in flight. It gives its answer's frame, and the bytes that were reserved for it.
+struct Call {
+    answer: Answer,
+    reply_to: Option<ReplyTo>,
+    reserved: usize,
+}
+
+impl Future for Call {
+    type Output = (Option<Bytes>, usize);
+
+    fn poll(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Self::Output> {
+        let outcome = self.answer.poll_unpin(cx);
+        outcome.map(|outcome| (self.reply_to.take().and_then(|reply_to| reply_to.answer(outcome)), self.reserved))
+    }
+}
