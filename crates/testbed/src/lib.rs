@@ -13,6 +13,7 @@ pub use rustix::process::Signal;
 pub use crate::{
     nats::Nats,
     node::Node,
+    port::Port,
     postgres::{Postgres, PostgresBuilder, Shutdown},
     process::Process,
     proxy::Proxy,

@@ -10,14 +10,14 @@ use tokio::net::TcpSocket;
 const CANDIDATES: Range<u16> = 20_000..32_000;
 
 /// A loopback TCP port that stays ours while its server is down.
-pub(crate) struct Port {
-    pub(crate) address: SocketAddr,
+pub struct Port {
+    pub address: SocketAddr,
     /// The UDP port of the same number is the lock that keeps other testbeds away, in any process.
     _lock: UdpSocket,
 }
 
 impl Port {
-    pub(crate) fn reserve() -> Result<Self> {
+    pub fn reserve() -> Result<Self> {
         (0..100).find_map(|_| Self::try_reserve(rand::random_range(CANDIDATES))).context("no free port on loopback")
     }
 

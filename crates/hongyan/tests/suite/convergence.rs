@@ -1,0 +1,196 @@
+//! After any mix of operations and disconnects, a device's old state plus pushes and sync equals a fresh device's.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use futures_util::future::join_all;
+use rand::{RngExt, SeedableRng, rngs::StdRng, seq::IndexedRandom};
+
+use crate::harness::*;
+
+on_both_stores!(every_device_converges);
+
+const USERS: [&str; 5] = ["ann", "ben", "cat", "dan", "eve"];
+const ROUNDS: usize = 150;
+
+/// Each method, and how often it is tried. Many tries are refused, which must be harmless.
+const OPERATIONS: &[(&str, u32)] = &[
+    ("messages.send", 12),
+    ("conversations.mark_read", 3),
+    ("conversations.mark_delivered", 2),
+    ("conversations.update", 1),
+    ("conversations.delete", 1),
+    ("groups.create", 1),
+    ("groups.add_members", 4),
+    ("groups.remove_members", 2),
+    ("groups.leave", 2),
+    ("users.update", 1),
+];
+
+/// `CONVERGENCE_SEEDS=500` makes a long run.
+async fn every_device_converges(w: World) {
+    let mut succeeded = BTreeSet::new();
+    for seed in 0..std::env::var("CONVERGENCE_SEEDS").map_or(4, |seeds| seeds.parse().unwrap()) {
+        println!("seed {seed}");
+        let backend = w.backend.with(ok!(w.operator, "apps.create", {"id": format!("seed-{seed}")})["api_key"].take());
+        let mut run = Run::new(&w, backend, seed).await;
+        for _ in 0..ROUNDS {
+            succeeded.extend(run.round().await);
+        }
+        for phone in &mut run.phones {
+            phone.check(&run.backend).await;
+        }
+    }
+    assert_eq!(succeeded, OPERATIONS.iter().map(|(method, _)| *method).collect());
+}
+
+struct Run {
+    rng: StdRng,
+    backend: Api,
+    phones: Vec<Phone>,
+    /// Each conversation, and about where its head is.
+    heads: BTreeMap<String, i64>,
+}
+
+impl Run {
+    async fn new(w: &World, backend: Api, seed: u64) -> Self {
+        ok!(backend, "settings.update", {"send_rate": 0});
+        let mut phones = Vec::new();
+        for user in USERS {
+            let token = backend.enrol(user).await.credential;
+            for name in ["steady", "flaky"] {
+                let api = w.anonymous().with(token.clone());
+                let socket = Some(api.device(name).await);
+                phones.push(Phone { user, name, api, socket, replica: Replica::default(), pushed: BTreeMap::new() });
+            }
+        }
+        Self { rng: StdRng::seed_from_u64(seed), backend, phones, heads: BTreeMap::new() }
+    }
+
+    /// Runs a few operations at once, beside one device's doings. Returns the methods that succeeded.
+    async fn round(&mut self) -> Vec<&'static str> {
+        let operations: Vec<_> = (0..self.rng.random_range(1..5)).map(|_| self.operation()).collect();
+        let calls = join_all(operations.iter().map(|(caller, method, params)| caller.call(method, params.clone())));
+        let (which, what) = (self.rng.random_range(0..self.phones.len()), self.rng.random_range(0..4));
+        let (answers, ()) = tokio::join!(calls, self.phones[which].act(what));
+
+        let mut succeeded = Vec::new();
+        for ((_, method, params), answer) in operations.into_iter().zip(answers) {
+            match answer {
+                Ok(result) => {
+                    succeeded.push(method);
+                    let (id, head) = if method == "groups.create" { ("id", "head") } else { ("conversation", "seq") };
+                    self.heads.extend(result[id].as_str().map(str::to_owned).zip(result[head].as_i64()));
+                }
+                Err(error) => assert!(error["code"] != "internal" && error["retryable"] == false, "{params}: {error}"),
+            }
+        }
+        succeeded
+    }
+
+    fn operation(&mut self) -> (Api, &'static str, Value) {
+        let rng = &mut self.rng;
+        let (method, _) = *OPERATIONS.choose_weighted(rng, |(_, weight)| *weight).unwrap();
+        let mut caller = self.phones.choose(rng).unwrap().api.clone();
+        let (user, other) = (USERS.choose(rng), USERS.choose(rng));
+        // Few enough conversations that operations meet, and groups above all.
+        let wants_group = method.starts_with("groups") || rng.random();
+        let known = self.heads.iter().filter(|(id, _)| !wants_group || id.starts_with("group"));
+        let (conversation, head) = Vec::from_iter(known).choose(rng).map_or(("none", 0), |(id, head)| (id, **head));
+        let seq = (head + 1 - rng.random_range(0..5)).max(0);
+        let text = rng.random::<u32>().to_string();
+
+        let params = match method {
+            "messages.send" => {
+                let mut send = json!({"text": text, "client_id": rng.random_range(0..30).to_string()});
+                let (field, target) =
+                    if rng.random_ratio(1, 4) { ("to", json!(user)) } else { ("conversation", json!(conversation)) };
+                send[field] = target;
+                if rng.random_ratio(1, 6) {
+                    (caller, send["sender"]) = (self.backend.clone(), json!(other.filter(|_| rng.random())));
+                }
+                send
+            }
+            "conversations.update" => json!({"conversation": conversation, "pinned": rng.random::<bool>()}),
+            "groups.create" => {
+                caller = self.backend.as_user(USERS.choose(rng).unwrap());
+                let (id, history) = (format!("group{}", rng.random_range(0..4)), ["joined", "all"].choose(rng));
+                json!({"id": id, "name": text, "members": [user, other], "history": history})
+            }
+            "groups.add_members" | "groups.remove_members" => json!({"conversation": conversation, "users": [user]}),
+            "groups.leave" => json!({"conversation": conversation}),
+            "users.update" => json!({"name": text}),
+            _ => json!({"conversation": conversation, "seq": seq}),
+        };
+        (caller, method, params)
+    }
+}
+
+struct Phone {
+    user: &'static str,
+    /// A steady one never disconnects.
+    name: &'static str,
+    api: Api,
+    socket: Option<Device>,
+    replica: Replica,
+    /// The seqs that the present socket has been pushed.
+    pushed: BTreeMap<String, Vec<i64>>,
+}
+
+impl Phone {
+    async fn act(&mut self, what: u8) {
+        match (what, self.name, &self.socket) {
+            // Frames that it had not read are lost.
+            (0, "flaky", Some(_)) => (self.socket, self.pushed) = Default::default(),
+            (0 | 1, _, None) => self.socket = Some(self.api.device(self.name).await),
+            (2, ..) => _ = self.replica.sync_page(&self.api, 2).await,
+            (3, ..) => self.replica.catch_up(&self.api).await,
+            _ => self.read_frames(),
+        }
+    }
+
+    fn read_frames(&mut self) {
+        for frame in self.socket.as_mut().map(Device::drain).unwrap_or_default() {
+            assert!(frame.get("closed").is_none(), "{frame}");
+            self.hear(&frame);
+        }
+    }
+
+    fn hear(&mut self, frame: &Value) {
+        if frame["method"] == "event" {
+            let seqs = self.pushed.entry(frame["params"]["conversation"].to_string()).or_default();
+            let seq = frame["params"]["seq"].as_i64().unwrap();
+            assert!(seqs.last() < Some(&seq), "{frame} came after {seqs:?}");
+            seqs.push(seq);
+        }
+        self.replica.hear(frame);
+    }
+
+    async fn check(&mut self, backend: &Api) {
+        if let Some(socket) = &mut self.socket {
+            for event in socket.so_far("event", backend, self.user).await {
+                self.hear(&json!({"method": "event", "params": event}));
+            }
+        }
+        self.read_frames();
+        self.replica.catch_up(&self.api).await;
+        let fresh = Replica::fresh(&self.api).await;
+        self.replica.assert_equals(&fresh);
+
+        let listed = items(&self.api.all("conversations.list", json!({"limit": 3}), "conversations").await);
+        assert_eq!(listed.len(), fresh.rows("conversations").len());
+        for row in listed {
+            assert!(fresh.rows("conversations").contains(&row), "{row}");
+            self.check_row(&row, &fresh.messages(&row));
+        }
+    }
+
+    /// Against the definitions, since a fresh device could be wrong in the same way.
+    fn check_row(&self, row: &Value, messages: &[Value]) {
+        let is_unread = |it: &&Value| it["seq"].as_i64() > row["read"].as_i64() && it["sender"] != self.user;
+        assert_has!(row, {"unread": messages.iter().filter(is_unread).count(), "last_message": messages.last()});
+        if self.name == "steady" && row["kind"] != "system" && row["history"] != "all" {
+            let pushed = &self.pushed[&row["id"].to_string()];
+            messages.iter().for_each(|it| assert!(pushed.contains(&it["seq"].as_i64().unwrap()), "not pushed: {it}"));
+        }
+    }
+}

@@ -1,0 +1,48 @@
+//! Servers to test, and clients that speak plain JSON, as an outside program would.
+
+#[macro_use]
+mod macros;
+
+mod api;
+mod device;
+mod program;
+mod replica;
+#[cfg(feature = "cluster")]
+mod services;
+mod tables;
+mod world;
+
+use std::time::Duration;
+
+pub(crate) use serde_json::{Value, json};
+
+pub(crate) use self::{
+    api::Api,
+    device::Device,
+    program::{BINARY, KEYS, backend_of, hongyan},
+    replica::Replica,
+    tables::dump,
+    world::{API_KEY, OPERATOR_KEY, World},
+};
+
+/// How long a test waits for something that must happen.
+pub(crate) const PATIENCE: Duration = Duration::from_secs(30);
+
+/// One field of each item of a list.
+pub(crate) fn each(list: &Value, field: &str) -> Value {
+    list.as_array().unwrap_or_else(|| panic!("not a list: {list}")).iter().map(|item| item[field].clone()).collect()
+}
+
+pub(crate) fn items(list: &Value) -> Vec<Value> {
+    list.as_array().unwrap_or_else(|| panic!("not a list: {list}")).clone()
+}
+
+/// Asks until the answer is yes.
+pub(crate) async fn eventually(what: &str, mut holds: impl AsyncFnMut() -> bool) {
+    let asking = async {
+        while !holds().await {
+            tokio::time::sleep(Duration::from_millis(25)).await;
+        }
+    };
+    tokio::time::timeout(PATIENCE, asking).await.unwrap_or_else(|_| panic!("it never came true that {what}"));
+}

@@ -1,0 +1,130 @@
+use std::collections::BTreeMap;
+
+use super::{Api, Value, items, json};
+
+/// Each kind of synced row, and the fields of its key.
+const KINDS: [(&str, &[&str]); 2] = [("conversations", &["id"]), ("users", &["id"])];
+
+/// A device's cache, kept by the rules that the protocol gives a client.
+#[derive(Default)]
+pub(crate) struct Replica {
+    cursor: Value,
+    rows: BTreeMap<(&'static str, String), Value>,
+    logs: BTreeMap<String, Log>,
+}
+
+#[derive(Default)]
+struct Log {
+    /// Nothing that the user may see is missing up to here.
+    through: i64,
+    messages: BTreeMap<i64, Value>,
+}
+
+impl Replica {
+    /// What a new device holds. It reads messages with `messages.list`, where an old one replays events.
+    pub(crate) async fn fresh(user: &Api) -> Self {
+        let mut replica = Self::default();
+        while replica.sync_page(user, 200).await {}
+        for row in replica.rows("conversations") {
+            let log = replica.logs.entry(row["id"].to_string()).or_default();
+            log.through = row["head"].as_i64().unwrap();
+            log.messages = items(&user.history(&row["id"]).await).into_iter().map(|it| (seq(&it), it)).collect();
+        }
+        replica
+    }
+
+    /// Takes a frame from the socket.
+    pub(crate) fn hear(&mut self, frame: &Value) {
+        match frame["method"].as_str() {
+            Some("changed") => self.take_rows(&frame["params"]),
+            Some("event") => {
+                let event = &frame["params"];
+                let log = self.take_event(event);
+                log.through += i64::from(seq(event) == log.through + 1);
+            }
+            _ => {}
+        }
+    }
+
+    /// Returns whether there is more.
+    pub(crate) async fn sync_page(&mut self, user: &Api, limit: usize) -> bool {
+        let page = ok!(user, "sync", {"cursor": self.cursor, "limit": limit});
+        if page["reset"] == true {
+            *self = Self::default();
+        }
+        self.take_rows(&page);
+        self.cursor = page["cursor"].clone();
+        page["has_more"] == true
+    }
+
+    /// Ends any round of `sync` that was cut short, makes a whole one, and fills each conversation's gaps.
+    pub(crate) async fn catch_up(&mut self, user: &Api) {
+        for _ in 0..2 {
+            while self.sync_page(user, 3).await {}
+        }
+        for row in self.rows("conversations") {
+            let key = row["id"].to_string();
+            while let after = self.logs.entry(key.clone()).or_default().through
+                && after < row["head"].as_i64().unwrap()
+            {
+                let page = ok!(user, "events.list", {"conversation": row["id"], "after": after, "limit": 7});
+                items(&page["events"]).iter().for_each(|event| _ = self.take_event(event));
+                self.logs.get_mut(&key).unwrap().through = page["through"].as_i64().unwrap();
+            }
+        }
+    }
+
+    /// The rows of one kind that have not been removed.
+    pub(crate) fn rows(&self, kind: &str) -> Vec<Value> {
+        let present = self.rows.iter().filter(|((of, _), row)| *of == kind && row["removed"] != true);
+        present.map(|(_, row)| row.clone()).collect()
+    }
+
+    pub(crate) fn messages(&self, conversation: &Value) -> Vec<Value> {
+        let first_seq = conversation["first_seq"].as_i64().unwrap();
+        let log = self.logs.get(&conversation["id"].to_string());
+        log.into_iter().flat_map(|log| log.messages.range(first_seq..)).map(|(_, message)| message.clone()).collect()
+    }
+
+    /// Names the first row or conversation that differs.
+    pub(crate) fn assert_equals(&self, fresh: &Self) {
+        for (kind, _) in KINDS {
+            let (old, new) = (self.rows(kind), fresh.rows(kind));
+            old.iter().zip(&new).for_each(|(old, new)| assert_eq!(old.to_string(), new.to_string(), "in {kind}"));
+            assert_eq!(old.len(), new.len(), "rows of {kind}");
+        }
+        for row in fresh.rows("conversations") {
+            let (old, new) = (self.messages(&row), fresh.messages(&row));
+            old.iter().zip(&new).for_each(|(old, new)| assert_eq!(old.to_string(), new.to_string(), "in {row}"));
+            assert_eq!(old.len(), new.len(), "messages of {row}");
+        }
+    }
+
+    fn take_rows(&mut self, changes: &Value) {
+        for (kind, key_fields) in KINDS {
+            for row in items(&changes[kind]) {
+                let key = key_fields.iter().map(|field| row[field].to_string()).collect();
+                keep_newer(self.rows.entry((kind, key)).or_default(), row);
+            }
+        }
+    }
+
+    fn take_event(&mut self, event: &Value) -> &mut Log {
+        let log = self.logs.entry(event["conversation"].to_string()).or_default();
+        if let Some(message) = event.get("message") {
+            keep_newer(log.messages.entry(seq(message)).or_default(), message.clone());
+        }
+        log
+    }
+}
+
+/// A tie keeps the old copy, so a change that forgot to raise its version shows as a difference.
+fn keep_newer(held: &mut Value, copy: Value) {
+    if copy["version"].as_i64() > held["version"].as_i64() {
+        *held = copy;
+    }
+}
+
+fn seq(value: &Value) -> i64 {
+    value["seq"].as_i64().unwrap()
+}
