@@ -1,1 +1,65 @@
-fn main() {}
+//! Hongyan's benchmark and fault tester. Both start their own servers on loopback, and need Linux.
+
+#![allow(clippy::needless_update, reason = "params gain fields with each release")]
+
+mod faults;
+mod load;
+mod server;
+
+use anyhow::{Result, bail};
+use clap::{Parser, ValueEnum};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+use tokio::signal::unix::{SignalKind, signal};
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+#[derive(Parser)]
+#[command(version, about)]
+enum Command {
+    /// Measures Hongyan beside a bare relay, and prints Markdown tables
+    Run(load::Options),
+    /// Breaks servers under load, and checks that no promise was broken
+    Faults(faults::Options),
+    /// Serves as the bare relay
+    #[command(hide = true)]
+    Relay,
+}
+
+#[tokio::main]
+async fn main() -> Result<()> {
+    let command = Command::parse();
+    let open_files = getrlimit(Resource::Nofile);
+    setrlimit(Resource::Nofile, Rlimit { current: open_files.maximum, ..open_files })?;
+
+    // Dropping the work, rather than dying of the signal, ends the servers that it started.
+    let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+    tokio::select! {
+        outcome = command.run() => outcome,
+        _ = interrupt.recv() => bail!("interrupted"),
+        _ = terminate.recv() => bail!("terminated"),
+    }
+}
+
+impl Command {
+    async fn run(self) -> Result<()> {
+        match self {
+            Self::Run(options) => load::run(&options).await,
+            Self::Faults(options) => faults::run(&options).await,
+            Self::Relay => load::relay::serve().await,
+        }
+    }
+}
+
+fn progress_bar(steps: u64) -> ProgressBar {
+    let style = ProgressStyle::with_template("{elapsed_precise} {bar:30} {pos}/{len} {wide_msg}");
+    let bar = ProgressBar::new(steps).with_style(style.expect("a valid template"));
+    bar.enable_steady_tick(std::time::Duration::from_millis(500));
+    bar.with_finish(ProgressFinish::AndClear)
+}
+
+/// The value as it is spelt on the command line.
+fn name_of(value: &impl ValueEnum) -> String {
+    value.to_possible_value().expect("no value is skipped").get_name().to_owned()
+}

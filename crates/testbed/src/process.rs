@@ -52,6 +52,13 @@ impl Process {
         read_from(&self.stderr, 0)
     }
 
+    /// The last so many lines of the log.
+    pub fn log_end(&self, count: usize) -> String {
+        let log = self.stderr();
+        let lines: Vec<_> = log.lines().collect();
+        lines[lines.len().saturating_sub(count)..].join("\n")
+    }
+
     /// `None` while it runs.
     pub fn exit_status(&mut self) -> Result<Option<ExitStatus>> {
         Ok(self.child.try_wait()?)
@@ -124,10 +131,7 @@ impl Process {
     }
 
     fn describe(&self, trouble: &str) -> String {
-        let log = self.stderr();
-        let lines: Vec<_> = log.lines().collect();
-        let tail = lines[lines.len().saturating_sub(30)..].join("\n");
-        format!("{} {trouble}. Its log ends:\n{tail}", self.command.get_program().display())
+        format!("{} {trouble}. Its log ends:\n{}", self.command.get_program().display(), self.log_end(30))
     }
 }
 

@@ -1,0 +1,171 @@
+//! The fault tester. Devices chat while the servers are broken around them and record what they are told; then a
+//! checker holds that history against the logs that the servers kept.
+
+mod audit;
+mod cast;
+mod check;
+mod device;
+mod history;
+mod mirror;
+mod outbox;
+mod schedule;
+mod session;
+mod shared;
+mod stage;
+mod trace;
+
+use std::{
+    sync::{Arc, atomic::Ordering::Relaxed},
+    time::{Duration, Instant},
+};
+
+use anyhow::{Context, Result, bail, ensure};
+use futures_util::future::try_join_all;
+use indicatif::{HumanCount, ProgressBar};
+use rand::prelude::*;
+use tokio::time::{sleep, timeout};
+use tokio_util::task::AbortOnDropHandle;
+
+use self::{
+    cast::{Cast, DEVICES},
+    device::Device,
+    history::{History, Log, Outcome, State},
+    schedule::{Episode, Kind},
+    shared::{Phase, Shared},
+    stage::{Stage, Store},
+};
+use crate::server::{Launcher, ServerOption};
+
+/// How long healed servers may go without acking before the run fails.
+const RECOVERY_TIME: Duration = Duration::from_secs(60);
+/// Lets the calls that devices gave up on run their course, so that the logs stand still while they are read.
+const REST: Duration = Duration::from_secs(2);
+const POLL: Duration = Duration::from_millis(10);
+const VIOLATIONS_SHOWN: usize = 20;
+
+#[derive(clap::Args)]
+pub(crate) struct Options {
+    #[arg(long, default_value = "embedded")]
+    store: Store,
+    /// Fixes the faults and seeds each device's choices, though not the timing [default: a random one]
+    #[arg(long)]
+    seed: Option<u64>,
+    /// How many faults to inflict
+    #[arg(long, default_value = "20")]
+    faults: u32,
+    /// The fewest messages to have acked. Sending goes on until the last fault is healed
+    #[arg(long, default_value = "100000")]
+    messages: u32,
+    #[command(flatten)]
+    server: ServerOption,
+}
+
+pub(crate) async fn run(options: &Options) -> Result<()> {
+    let seed = options.seed.unwrap_or_else(|| rand::random::<u32>().into());
+    println!("### faults: {}, seed {seed}\n", crate::name_of(&options.store));
+    let mut rng = StdRng::seed_from_u64(seed);
+    let episodes = schedule::plan(options.store, options.faults as usize, &mut rng);
+
+    let started = Instant::now();
+    let mut stage = Stage::start(options.store, &Launcher::new(&options.server)?).await?;
+    let history = record(&mut stage, &episodes, options.messages.into(), &mut rng).await;
+    // A crash explains whatever else went wrong.
+    stage.ensure_sound()?;
+    let history = history.with_context(|| stage.log_ends())?;
+    drop(stage);
+
+    let violations = check::violations(&history);
+    println!("| | Count |\n|---|--:|");
+    for (label, count) in tally(&episodes, &history) {
+        println!("| {label} | {} |", HumanCount(count as u64));
+    }
+    println!("| Seconds | {} |\n| Violations | {} |\n", started.elapsed().as_secs(), violations.len());
+    violations.iter().take(VIOLATIONS_SHOWN).for_each(|violation| println!("- {violation}"));
+    ensure!(violations.is_empty(), "the servers broke a promise");
+    Ok(())
+}
+
+async fn record(stage: &mut Stage, episodes: &[Episode], messages: u64, rng: &mut StdRng) -> Result<History> {
+    let shared = Arc::new(Shared::new(Cast::create(stage.backend(), rng).await?, stage.urls()));
+    let mut devices = try_join_all((0..DEVICES).map(|number| {
+        let task = AbortOnDropHandle::new(tokio::spawn(Device::new(number, shared.clone(), rng.random()).run()));
+        async move { task.await?.with_context(|| format!("device {number} failed")) }
+    }));
+    let (logs, fresh) = tokio::select! {
+        Err(failure) = &mut devices => return Err(failure),
+        held = direct(stage, &shared, episodes, messages) => held?,
+    };
+    let devices = timeout(RECOVERY_TIME, devices).await.context("some devices could not finish")??;
+    Ok(History { logs, devices, fresh })
+}
+
+/// Spreads the faults evenly over the messages, brings the devices to rest, and reads what the servers hold.
+async fn direct(
+    stage: &mut Stage,
+    shared: &Shared,
+    episodes: &[Episode],
+    messages: u64,
+) -> Result<(Vec<Log>, Vec<State>)> {
+    let progress = crate::progress_bar(messages);
+    for (episode, number) in episodes.iter().zip(1..) {
+        await_acks(shared, messages * number / (episodes.len() as u64 + 1), &progress).await?;
+        progress.set_message(format!("{number} of {}: {episode}", episodes.len()));
+        stage.suffer(episode).await.with_context(|| episode.to_string())?;
+    }
+    await_acks(shared, messages, &progress).await?;
+
+    progress.set_message("emptying the outboxes");
+    shared.phase.send_replace(Phase::Resting);
+    let all_rest = async {
+        while shared.resting.load(Relaxed) < DEVICES {
+            sleep(POLL).await;
+        }
+    };
+    timeout(RECOVERY_TIME, all_rest).await.context("some sends were never answered")?;
+    sleep(REST).await;
+
+    progress.set_message("reading the logs");
+    let (logs, fresh) =
+        tokio::try_join!(audit::logs(stage.backend(), &shared.cast), audit::fresh_devices(&shared.urls, &shared.cast))?;
+    shared.phase.send_replace(Phase::Ending(fresh.clone().into()));
+    Ok((logs, fresh))
+}
+
+/// Waits for `total` acks in all, and for at least one more, which shows that the servers have recovered.
+async fn await_acks(shared: &Shared, total: u64, progress: &ProgressBar) -> Result<()> {
+    let (mut acked, mut rose_at) = (shared.acked.load(Relaxed), Instant::now());
+    let total = total.max(acked + 1);
+    while acked < total {
+        sleep(POLL).await;
+        match shared.acked.load(Relaxed) {
+            more if more > acked => (acked, rose_at) = (more, Instant::now()),
+            _ if rose_at.elapsed() > RECOVERY_TIME => bail!("with every fault healed, nothing is acked"),
+            _ => {}
+        }
+        progress.set_position(acked);
+    }
+    Ok(())
+}
+
+/// How much happened. A run that met no retries or reconnects has proved little.
+fn tally(episodes: &[Episode], history: &History) -> Vec<(String, usize)> {
+    let faults = || episodes.iter().flat_map(|episode| &episode.faults);
+    let of_kind = |kind: &Kind| (format!("… {kind}"), faults().filter(|fault| fault.kind == *kind).count());
+    let answers = || history.devices.iter().flat_map(|device| &device.answers);
+    let acks = || answers().filter(|answer| !answer.repeat && answer.outcome != Outcome::Refused);
+    let sockets = || history.devices.iter().flat_map(|device| &device.sockets);
+    let load = [
+        ("Messages acked", acks().count()),
+        ("… on a retry", acks().filter(|ack| ack.was_retried()).count()),
+        ("… as duplicates", acks().filter(|ack| matches!(ack.outcome, Outcome::Duplicate(_))).count()),
+        ("Acked messages sent again", answers().filter(|answer| answer.repeat).count()),
+        ("Sends refused to former members", answers().filter(|answer| answer.outcome == Outcome::Refused).count()),
+        ("Membership calls acked", history.devices.iter().map(|device| device.memberships.len()).sum()),
+        ("Sockets", sockets().count()),
+        ("Events pushed", sockets().flat_map(|socket| socket.pushed.values()).map(|trace| trace.events()).sum()),
+    ];
+    let mut rows = vec![("Faults".to_owned(), faults().count())];
+    rows.extend(Kind::ALL.iter().map(of_kind).filter(|(_, count)| *count > 0));
+    rows.extend(load.map(|(label, count)| (label.to_owned(), count)));
+    rows
+}

@@ -1,0 +1,162 @@
+//! The servers under test, and the means to break and heal them.
+
+use anyhow::{Context, Result, bail};
+use hongyan_client::Http;
+use hongyan_testbed::{Nats, Node, Postgres, Proxy, Shutdown, Signal};
+use tempfile::TempDir;
+use tokio::time::sleep;
+
+use super::schedule::{Episode, Fault, Kind};
+use crate::server::Launcher;
+
+const DATABASE: &str = "hongyan";
+const LOG_LINES_SHOWN: usize = 10;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub(super) enum Store {
+    /// One node on SQLite
+    Embedded,
+    /// Three nodes on PostgreSQL and NATS
+    Cluster,
+}
+
+impl Store {
+    pub(super) fn nodes(self) -> usize {
+        match self {
+            Self::Embedded => 1,
+            Self::Cluster => 3,
+        }
+    }
+}
+
+pub(super) struct Stage {
+    // Fields drop in this order: the nodes end before their store goes.
+    nodes: Vec<Node>,
+    /// Between the devices and each node.
+    entrances: Vec<Proxy>,
+    backend: Http,
+    services: Option<Services>,
+    _data: TempDir,
+}
+
+struct Services {
+    postgres: Postgres,
+    nats: Nats,
+    /// Between each node and PostgreSQL.
+    routes: Vec<Proxy>,
+}
+
+impl Stage {
+    pub(super) async fn start(store: Store, launcher: &Launcher) -> Result<Self> {
+        let data = TempDir::new()?;
+        let (mut nodes, mut services) = (Vec::new(), None);
+        match store {
+            Store::Embedded => nodes.push(launcher.embedded(data.path()).await?),
+            Store::Cluster => {
+                let Services { routes, nats, .. } = services.insert(Services::start(store.nodes()).await?);
+                for route in routes {
+                    nodes.push(launcher.clustered(&Postgres::url_at(route.address(), DATABASE), &nats.url()).await?);
+                }
+            }
+        }
+        let mut entrances = Vec::new();
+        for node in &nodes {
+            entrances.push(Proxy::start(node.address()).await?);
+        }
+        Ok(Self { backend: launcher.backend(&nodes[0])?, nodes, entrances, services, _data: data })
+    }
+
+    pub(super) fn backend(&self) -> &Http {
+        &self.backend
+    }
+
+    /// Where devices connect.
+    pub(super) fn urls(&self) -> Vec<String> {
+        self.entrances.iter().map(|entrance| format!("http://{}", entrance.address())).collect()
+    }
+
+    pub(super) async fn suffer(&mut self, episode: &Episode) -> Result<()> {
+        for &fault in &episode.faults {
+            self.inflict(fault).await?;
+        }
+        sleep(episode.outage).await;
+        for &fault in &episode.faults {
+            self.heal(fault).await?;
+        }
+        Ok(())
+    }
+
+    /// Fails if a node has panicked, or ended without being told to.
+    pub(super) fn ensure_sound(&mut self) -> Result<()> {
+        for (number, node) in self.nodes.iter_mut().enumerate() {
+            let log = node.stderr();
+            let panic: Vec<_> = log.lines().skip_while(|line| !line.contains("panicked at")).take(2).collect();
+            if !panic.is_empty() {
+                bail!("node {number}: {}", panic.join(" "));
+            }
+            node.ensure_running()?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn log_ends(&self) -> String {
+        let ends = self
+            .nodes
+            .iter()
+            .enumerate()
+            .map(|(number, node)| format!("The log of node {number} ends:\n{}", node.log_end(LOG_LINES_SHOWN)));
+        format!("the run was cut short.\n{}", ends.collect::<Vec<_>>().join("\n"))
+    }
+
+    async fn inflict(&mut self, Fault { kind, node }: Fault) -> Result<()> {
+        match kind {
+            Kind::KillNode => self.nodes[node].signal(Signal::KILL)?,
+            Kind::StopNode => self.nodes[node].signal(Signal::TERM)?,
+            Kind::FreezeNode => self.nodes[node].signal(Signal::STOP)?,
+            // The silence before the cut swallows the acks of sends that were stored.
+            Kind::CutClients => self.entrances[node].black_hole(),
+            Kind::CutDatabase => self.services()?.routes[node].cut(),
+            Kind::PartitionDatabase => self.services()?.routes[node].black_hole(),
+            Kind::KillNats => self.services()?.nats.kill().await?,
+            Kind::StopPostgres => self.services()?.postgres.stop(Shutdown::Fast).await?,
+            Kind::CrashPostgres => self.services()?.postgres.stop(Shutdown::Immediate).await?,
+        }
+        Ok(())
+    }
+
+    async fn heal(&mut self, Fault { kind, node }: Fault) -> Result<()> {
+        match kind {
+            Kind::KillNode | Kind::StopNode => {
+                self.nodes[node].wait().await?;
+                self.nodes[node].restart().await?;
+            }
+            Kind::FreezeNode => self.nodes[node].signal(Signal::CONT)?,
+            Kind::CutClients => {
+                self.entrances[node].cut();
+                self.entrances[node].restore();
+            }
+            // The node reconnects by itself.
+            Kind::CutDatabase => {}
+            Kind::PartitionDatabase => self.services()?.routes[node].restore(),
+            Kind::KillNats => self.services()?.nats.restart().await?,
+            Kind::StopPostgres | Kind::CrashPostgres => self.services()?.postgres.start_again().await?,
+        }
+        Ok(())
+    }
+
+    fn services(&mut self) -> Result<&mut Services> {
+        self.services.as_mut().context("this fault needs a cluster")
+    }
+}
+
+impl Services {
+    async fn start(nodes: usize) -> Result<Self> {
+        let (postgres, nats) = tokio::try_join!(Postgres::start(), Nats::start())?;
+        postgres.create_database(DATABASE).await?;
+        let mut routes = Vec::new();
+        for _ in 0..nodes {
+            routes.push(Proxy::start(postgres.address()).await?);
+        }
+        Ok(Self { postgres, nats, routes })
+    }
+}

@@ -1,0 +1,91 @@
+//! The benchmark: each workload against each target in turn, on a fresh server every time.
+
+pub(crate) mod relay;
+
+mod report;
+mod stamp;
+mod targets;
+mod traffic;
+mod usage;
+mod workload;
+
+use std::{num::NonZero, time::Duration};
+
+use anyhow::{Context, Result};
+use clap::{ValueEnum, value_parser};
+
+use self::{
+    report::{Figures, Table},
+    targets::{Hongyan, Relay, TargetName},
+    workload::Workload,
+};
+use crate::{
+    name_of,
+    server::{Launcher, ServerOption},
+};
+
+/// What one run may take, beyond the time that it is meant to send for.
+const SPARE_TIME: Duration = Duration::from_secs(300);
+
+#[derive(clap::Args)]
+pub(crate) struct Options {
+    /// [default: all of them]
+    #[arg(value_name = "WORKLOAD")]
+    workloads: Vec<Workload>,
+    /// The servers to compare
+    #[arg(long, value_delimiter = ',', default_value = "relay,embedded")]
+    targets: Vec<TargetName>,
+    /// Runs of each workload on each target. The median is reported
+    #[arg(long, default_value = "3")]
+    rounds: NonZero<usize>,
+    /// How long to measure, after a warm-up of a fifth of that, 3 s at most [default: 15, and 60 in steady]
+    #[arg(long, value_parser = value_parser!(u64).range(1..=3600))]
+    seconds: Option<u64>,
+    /// Pairs of connections in direct and steady
+    #[arg(long, default_value = "500")]
+    pairs: NonZero<usize>,
+    /// Messages a second in steady, and while idle's connections each send one
+    #[arg(long, default_value = "1000")]
+    rate: NonZero<u32>,
+    /// Members in room
+    #[arg(long, default_value_t = 500, value_parser = value_parser!(u16).range(2..=1000))]
+    members: u16,
+    /// How many of those members send
+    #[arg(long, default_value = "10")]
+    senders: NonZero<u16>,
+    /// Connections in idle
+    #[arg(long, default_value = "10000")]
+    connections: NonZero<usize>,
+    #[command(flatten)]
+    server: ServerOption,
+}
+
+pub(crate) async fn run(options: &Options) -> Result<()> {
+    let workloads = if options.workloads.is_empty() { Workload::value_variants() } else { &options.workloads };
+    let rounds = options.rounds.get();
+    let progress = crate::progress_bar((workloads.len() * rounds * options.targets.len()) as u64);
+    for &workload in workloads {
+        let mut table = Table::new(workload.title(options));
+        for round in 1..=rounds {
+            for &target in &options.targets {
+                let step = format!("{} on {}, round {round}", name_of(&workload), name_of(&target));
+                progress.set_message(step.clone());
+                let run =
+                    tokio::time::timeout(workload.duration(options) + SPARE_TIME, measure(workload, target, options));
+                table.add(target, run.await.context("out of time").flatten().context(step)?);
+                progress.inc(1);
+            }
+        }
+        progress.suspend(|| println!("{table}"));
+    }
+    Ok(())
+}
+
+async fn measure(workload: Workload, target: TargetName, options: &Options) -> Result<Figures> {
+    let launcher = || Launcher::new(&options.server);
+    match target {
+        TargetName::Relay => workload.run(&Relay::start().await?, options).await,
+        TargetName::Embedded => workload.run(&Hongyan::embedded(&launcher()?).await?, options).await,
+        TargetName::Cluster => workload.run(&Hongyan::cluster(&launcher()?).await?, options).await,
+    }
+}

@@ -1,0 +1,135 @@
+//! What each workload sends, and what it measures.
+
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, ensure};
+use tokio::time::sleep;
+
+use super::{
+    Options,
+    report::{Figure, Figures},
+    targets::Target,
+    traffic::{Pace, Plan, Traffic},
+    usage,
+};
+
+const LONGEST_WARM_UP: Duration = Duration::from_secs(3);
+/// How long the last messages may take before they count as lost.
+const DRAIN_TIME: Duration = Duration::from_secs(30);
+/// How long idle connections rest before their memory is read.
+const REST: Duration = Duration::from_secs(2);
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub(super) enum Workload {
+    /// Pairs; a sender sends again when its last message has arrived
+    Direct,
+    /// The same, but when the second ack has come back
+    SecondAck,
+    /// Pairs at a fixed rate, timed from when each message was due
+    Steady,
+    /// One group; a sender sends again when every member has its last message
+    Room,
+    /// Memory for each connection, after it has sent and received once
+    Idle,
+}
+
+impl Workload {
+    pub(super) fn title(self, options: &Options) -> String {
+        let Options { pairs, rate, members, senders, .. } = options;
+        let seconds = self.duration(options).as_secs();
+        match self {
+            Self::Direct => format!("direct: {pairs} pairs, {seconds} s"),
+            Self::SecondAck => format!("direct with the second ack: {pairs} pairs, {seconds} s"),
+            Self::Steady => format!("steady: {pairs} pairs, {rate} messages/s, {seconds} s"),
+            Self::Room => format!("room: {members} members, {senders} sending, {seconds} s"),
+            Self::Idle => format!("idle: {} connections", 2 * idle_pairs(options)),
+        }
+    }
+
+    pub(super) fn duration(self, options: &Options) -> Duration {
+        match self {
+            Self::Idle => Duration::from_secs(2 * idle_pairs(options) as u64) / options.rate.get(),
+            Self::Steady => Duration::from_secs(options.seconds.unwrap_or(60)),
+            _ => Duration::from_secs(options.seconds.unwrap_or(15)),
+        }
+    }
+
+    pub(super) async fn run(self, target: &impl Target, options: &Options) -> Result<Figures> {
+        let one_sender = |pace| Plan { senders: 1, pace };
+        let pairs = || target.pairs(options.pairs.get());
+        let traffic = match self {
+            Self::Direct => Traffic::start(pairs().await?, one_sender(Pace::OnArrival)),
+            Self::SecondAck => Traffic::start(pairs().await?, one_sender(Pace::OnReceipt)),
+            Self::Steady => {
+                Traffic::start(pairs().await?, one_sender(Pace::Fixed { rate: options.rate, total: u64::MAX }))
+            }
+            Self::Room => {
+                ensure!(options.senders.get() <= options.members, "--senders is more than --members");
+                let plan = Plan { senders: options.senders.get().into(), pace: Pace::OnArrival };
+                Traffic::start(vec![target.room(options.members.into()).await?], plan)
+            }
+            Self::Idle => return idle(target, options).await,
+        };
+        self.observe(traffic, target, options).await
+    }
+
+    async fn observe(self, mut traffic: Traffic, target: &impl Target, options: &Options) -> Result<Figures> {
+        let duration = self.duration(options);
+        let cpu = || anyhow::Ok((usage::cpu(&target.processes())?, usage::own_cpu()?));
+        traffic.run_for((duration / 5).min(LONGEST_WARM_UP)).await?;
+
+        let (server_before, generator_before) = cpu()?;
+        traffic.take_latencies();
+        let started = Instant::now();
+        traffic.run_for(duration).await?;
+        let (mut latencies, elapsed) = (traffic.take_latencies(), started.elapsed());
+        let (server_after, generator_after) = cpu()?;
+        let messages = latencies.len();
+        ensure!(messages > 0, "no message arrived");
+
+        // Those still on their way may be the slowest of all, so they count in the latencies, though not in the rate.
+        traffic.drain(DRAIN_TIME).await?;
+        latencies += traffic.take_latencies();
+
+        let (unit, count) = match self {
+            Self::Room => ("Deliveries/s", messages * u64::from(options.members - 1)),
+            _ => ("Messages/s", messages),
+        };
+        let millis = |quantile| latencies.value_at_quantile(quantile) as f64 / 1e3;
+        let micros_each = |cpu: Duration| cpu.as_secs_f64() * 1e6 / count as f64;
+        let rate = Figure::new(unit, count as f64 / elapsed.as_secs_f64());
+        let p99 = Figure::new("p99 ms", millis(0.99));
+        Ok(Figures {
+            headline: if self == Self::Steady { p99.label } else { rate.label },
+            all: vec![
+                rate,
+                Figure::new("p50 ms", millis(0.5)),
+                p99,
+                Figure::new("p99.9 ms", millis(0.999)),
+                Figure::new("Server CPU µs each", micros_each(server_after.saturating_sub(server_before))),
+                Figure::new("Generator CPU µs each", micros_each(generator_after - generator_before)),
+            ],
+        })
+    }
+}
+
+async fn idle(target: &impl Target, options: &Options) -> Result<Figures> {
+    let connections = 2 * idle_pairs(options) as u64;
+    let before = usage::memory_kib(&target.processes())? as f64;
+    let plan = Plan { senders: 2, pace: Pace::Fixed { rate: options.rate, total: connections } };
+    let mut traffic = Traffic::start(target.pairs(idle_pairs(options)).await?, plan);
+    traffic.run_until_sent(connections).await?;
+    traffic.drain(DRAIN_TIME).await?;
+    sleep(REST).await;
+    let after = usage::memory_kib(&target.processes())? as f64;
+    // A connection that was closed meanwhile would flatter the figure.
+    traffic.run_for(Duration::ZERO).await?;
+
+    let each = Figure::new("KiB each", (after - before) / connections as f64);
+    let totals = [Figure::new("MiB before", before / 1024.0), Figure::new("MiB after", after / 1024.0)];
+    Ok(Figures { headline: each.label, all: [each].into_iter().chain(totals).collect() })
+}
+
+fn idle_pairs(options: &Options) -> usize {
+    options.connections.get().div_ceil(2)
+}

@@ -1,0 +1,77 @@
+//! Starting Hongyan, and preparing its app.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+use futures_util::{StreamExt, TryStreamExt, stream};
+use hongyan_client::Http;
+use hongyan_protocol::{
+    Id, Patch, limits,
+    settings::UpdateSettings,
+    tokens::IssueToken,
+    users::{UpsertUsers, UserUpdate},
+};
+use hongyan_testbed::Node;
+use rand::distr::{Alphanumeric, SampleString};
+
+/// Calls in flight at once during set-up.
+pub(crate) const SET_UP_CALLS: usize = 32;
+
+#[derive(clap::Args)]
+pub(crate) struct ServerOption {
+    /// The `hongyan` binary [default: the one beside this program]
+    #[arg(long, value_name = "PATH")]
+    server: Option<PathBuf>,
+}
+
+/// Starts nodes that share their keys.
+pub(crate) struct Launcher {
+    binary: PathBuf,
+    api_key: String,
+    operator_key: String,
+}
+
+impl Launcher {
+    pub(crate) fn new(option: &ServerOption) -> Result<Self> {
+        let binary = match &option.server {
+            Some(path) => path.clone(),
+            None => std::env::current_exe()?.with_file_name("hongyan"),
+        };
+        ensure!(binary.is_file(), "no server at {}: build with --workspace, or pass --server", binary.display());
+        let key = || Alphanumeric.sample_string(&mut rand::rng(), 32);
+        Ok(Self { binary, api_key: key(), operator_key: key() })
+    }
+
+    pub(crate) async fn embedded(&self, data: &Path) -> Result<Node> {
+        Node::start(&self.binary, &["--data".as_ref(), data], &self.env()).await
+    }
+
+    pub(crate) async fn clustered(&self, database: &str, nats: &str) -> Result<Node> {
+        Node::start(&self.binary, &["--database", database, "--nats", nats], &self.env()).await
+    }
+
+    pub(crate) fn backend(&self, node: &Node) -> Result<Http> {
+        Ok(Http::new(&node.url(), &self.api_key)?)
+    }
+
+    fn env(&self) -> [(&str, &str); 2] {
+        [("HONGYAN_API_KEY", &self.api_key), ("HONGYAN_OPERATOR_KEY", &self.operator_key)]
+    }
+}
+
+pub(crate) async fn lift_send_rate(backend: &Http) -> Result<()> {
+    backend.call(&UpdateSettings { send_rate: Patch::Set(0), ..Default::default() }).await?;
+    Ok(())
+}
+
+/// Creates so many users, and returns their ids and their tokens.
+pub(crate) async fn enrol(backend: &Http, count: usize) -> Result<(Vec<Id>, Vec<String>)> {
+    let users: Vec<Id> = (0..count).map(|user| format!("user-{user}").into()).collect();
+    for chunk in users.chunks(limits::LIST_ITEMS) {
+        let users = chunk.iter().map(|id| UserUpdate { id: id.clone(), ..Default::default() }).collect();
+        backend.call(&UpsertUsers { users, ..Default::default() }).await?;
+    }
+    let issue = async |user| backend.call(&IssueToken { user, ..Default::default() }).await.map(|issued| issued.token);
+    let tokens = stream::iter(users.clone()).map(issue).buffered(SET_UP_CALLS).try_collect().await?;
+    Ok((users, tokens))
+}

@@ -1,0 +1,65 @@
+//! Short runs of the real program. It finds `hongyan` beside itself, so run these with `--workspace`.
+
+use std::process::Command;
+
+const SMALL: &str = "--rounds 1 --seconds 2 --pairs 4 --rate 100 --members 6 --senders 2 --connections 20";
+const WORKLOADS: usize = 5;
+
+/// The report of a run that must succeed.
+fn bench(args: &str) -> String {
+    let output = Command::new(env!("CARGO_BIN_EXE_hongyan-bench")).args(args.split(' ')).output().unwrap();
+    let [report, errors] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+    assert!(output.status.success(), "{report}\n{errors}");
+    report
+}
+
+/// The first figure of each table row that has this label.
+fn figures(report: &str, label: &str) -> Vec<f64> {
+    let rows = report.lines().filter_map(|line| line.strip_prefix(&format!("| {label} | ")));
+    rows.map(|cells| cells.split(' ').next().unwrap().replace(',', "").parse().unwrap()).collect()
+}
+
+fn assert_measures(target: &str) {
+    let report = bench(&format!("run --targets {target} {SMALL}"));
+    let figures = figures(&report, target);
+    assert_eq!(figures.len(), WORKLOADS, "{report}");
+    // The last is idle's memory, which is noise with so few connections.
+    assert!(figures[..WORKLOADS - 1].iter().all(|&rate| rate > 0.0), "{report}");
+}
+
+fn assert_survives(store: &str, faults: u8) {
+    let report = bench(&format!("faults --store {store} --seed 1 --faults {faults} --messages 8000"));
+    let count = |label| figures(&report, label)[0];
+    assert_eq!((count("Faults"), count("Violations")), (faults.into(), 0.0), "{report}");
+    assert!(count("Messages acked") >= 8000.0, "{report}");
+    for exercised in ["… on a retry", "Acked messages sent again", "Membership calls acked", "Events pushed"] {
+        assert!(count(exercised) > 0.0, "{report}");
+    }
+}
+
+#[test]
+fn every_workload_runs_on_the_relay() {
+    assert_measures("relay");
+}
+
+#[test]
+fn every_workload_runs_on_one_node() {
+    assert_measures("embedded");
+}
+
+#[test]
+fn one_node_survives_each_kind_of_fault() {
+    assert_survives("embedded", 4);
+}
+
+#[cfg(feature = "cluster")]
+#[test]
+fn every_workload_runs_on_a_cluster() {
+    assert_measures("cluster");
+}
+
+#[cfg(feature = "cluster")]
+#[test]
+fn a_cluster_survives_each_kind_of_fault() {
+    assert_survives("cluster", 9);
+}
