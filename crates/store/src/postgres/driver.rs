@@ -17,6 +17,10 @@ use crate::{
 /// can report success without having reached the standby.
 const PATIENCE: Duration = Duration::from_secs(10);
 
+/// Every transaction begins by reading this. A restore can replace the tables under an open connection, and a later
+/// release can change their format.
+pub(super) const IDENTITY: &str = "SELECT concat_ws(' ', tableoid, format, epoch, lineage) FROM store_state";
+
 /// One connection, driven by the thread that calls it.
 pub(crate) struct Postgres {
     client: Client,
@@ -25,6 +29,8 @@ pub(crate) struct Postgres {
     bulk_statements: HashMap<String, Statement>,
     epoch: String,
     stamp_base: i64,
+    /// What [`IDENTITY`] read when the epoch was taken.
+    identity: String,
 }
 
 struct Link {
@@ -36,8 +42,16 @@ struct Link {
 
 impl Link {
     fn wait<T>(&mut self, work: impl Future<Output = Result<T, tokio_postgres::Error>>) -> Result<T> {
+        self.wait_for(PATIENCE, work)
+    }
+
+    fn wait_for<T>(
+        &mut self,
+        patience: Duration,
+        work: impl Future<Output = Result<T, tokio_postgres::Error>>,
+    ) -> Result<T> {
         if !self.timed_out
-            && let Ok(outcome) = self.runtime.block_on(async { tokio::time::timeout(PATIENCE, work).await })
+            && let Ok(outcome) = self.runtime.block_on(async { tokio::time::timeout(patience, work).await })
         {
             self.failed |= outcome.is_err();
             return Ok(outcome?);
@@ -52,15 +66,35 @@ impl Postgres {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
         let runtime = runtime.map_err(|error| Error::Unreachable(error.into()))?;
         let mut link = Link { runtime, failed: false, timed_out: false };
-        let (client, connection) = link.wait(config.connect(tls))?;
+        // As in libpq, the timeout covers the handshake too: a frozen server's kernel still accepts connections.
+        let patience = config.get_connect_timeout().copied().unwrap_or(PATIENCE);
+        let (client, connection) = link.wait_for(patience, config.connect(tls))?;
         link.runtime.spawn(connection);
-        let (statements, bulk_statements) = Default::default();
-        Ok(Self { client, link, statements, bulk_statements, epoch: String::new(), stamp_base: 0 })
+        let (statements, bulk_statements, epoch, identity) = Default::default();
+        Ok(Self { client, link, statements, bulk_statements, epoch, stamp_base: 0, identity })
     }
 
-    pub(super) fn enter(&mut self, state: State) {
-        self.epoch = state.epoch;
-        self.stamp_base = state.stamp;
+    pub(super) fn enter(&mut self, state: State, identity: String) {
+        (self.epoch, self.stamp_base, self.identity) = (state.epoch, state.stamp, identity);
+    }
+
+    /// Begins a write on a database that may have no tables yet.
+    pub(super) fn begin_locked(&mut self, locks: &[Lock]) -> Result<()> {
+        self.run(&begin_with(locks))
+    }
+
+    /// Runs `script`, which begins a transaction, and returns the first column of its last row, if any.
+    fn begin(&mut self, script: &str) -> Result<Option<String>> {
+        self.link.failed = false;
+        let answers = self.link.wait(self.client.simple_query(&format!("{script}; {IDENTITY}")))?;
+        let mut values = answers.iter().rev().filter_map(|answer| match answer {
+            SimpleQueryMessage::Row(row) => row.get(0),
+            _ => None,
+        });
+        if values.next() != Some(&self.identity) {
+            return Err(replaced());
+        }
+        Ok(values.next().map(str::to_owned))
     }
 
     pub(super) fn run(&mut self, script: &str) -> Result<()> {
@@ -94,25 +128,12 @@ impl Postgres {
 
 impl Driver for Postgres {
     fn begin_read(&mut self) -> Result<()> {
-        self.run("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
+        self.begin("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY").map(drop)
     }
 
-    /// Locks are taken in one order, so that writes cannot deadlock. Later statements see what their last holder wrote.
     fn begin_write(&mut self, locks: &[Lock]) -> Result<i64> {
-        let mut keys: Vec<i64> = locks.iter().map(|lock| lock.0).collect();
-        keys.sort_unstable();
-        keys.dedup();
-        let keys = keys.iter().map(i64::to_string).collect::<Vec<_>>().join(",");
-        self.link.failed = false;
-        let answers = self.link.wait(self.client.simple_query(&format!(
-            "BEGIN ISOLATION LEVEL READ COMMITTED;
-             SELECT pg_current_xact_id(), count(pg_advisory_xact_lock(key)) FROM unnest('{{{keys}}}'::bigint[]) AS key"
-        )))?;
-        let transaction_id = answers.iter().find_map(|answer| match answer {
-            SimpleQueryMessage::Row(row) => row.get(0),
-            _ => None,
-        });
-        self.stamp(transaction_id.unwrap_or_default())
+        let transaction_id = self.begin(&begin_with(locks))?;
+        self.stamp(&transaction_id.unwrap_or_default())
     }
 
     fn commit(&mut self) -> Result<()> {
@@ -175,6 +196,23 @@ impl Driver for Postgres {
             .iter()
             .try_for_each(|row: &tokio_postgres::Row| visit(row.try_get::<_, i64>(row.len() - 1)? as usize - 1, row))
     }
+}
+
+/// It reads as a broken link, so that the caller connects again and finds out what has happened.
+fn replaced() -> Error {
+    Error::Unreachable("the database has been restored or upgraded".into())
+}
+
+/// Locks are taken in one order, so that writes cannot deadlock. Later statements see what their last holder wrote.
+fn begin_with(locks: &[Lock]) -> String {
+    let mut keys: Vec<i64> = locks.iter().map(|lock| lock.0).collect();
+    keys.sort_unstable();
+    keys.dedup();
+    let keys = keys.iter().map(i64::to_string).collect::<Vec<_>>().join(",");
+    format!(
+        "BEGIN ISOLATION LEVEL READ COMMITTED;
+         SELECT pg_current_xact_id(), count(pg_advisory_xact_lock(key)) FROM unnest('{{{keys}}}'::bigint[]) AS key"
+    )
 }
 
 /// Rows of params, as one array for each column.

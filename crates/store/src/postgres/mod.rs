@@ -2,16 +2,17 @@
 
 mod bulk;
 mod driver;
+mod servers;
 mod tls;
 mod types;
 mod url;
 
-use std::time::Duration;
+use tokio_postgres::error::Severity;
 
-use tokio_postgres::{Config, config::TargetSessionAttrs};
-use tokio_postgres_rustls::MakeRustlsConnect;
-
-use self::driver::Postgres;
+use self::{
+    driver::{IDENTITY, Postgres},
+    servers::Servers,
+};
 use crate::{
     Error, Lock, Result, Tx,
     driver::Driver,
@@ -20,6 +21,7 @@ use crate::{
 
 /// The timeouts keep one frozen node from stalling the others with its locks. Every query here is a walk along an
 /// index, and its plan is cached, perhaps from when the table was empty; so the planner is left no other choice.
+/// A commit waits for the disk and for any synchronous standby, whatever the server's default.
 const SESSION: &str = "
     SET lock_timeout = '5s';
     SET idle_in_transaction_session_timeout = '3s';
@@ -30,59 +32,52 @@ const SESSION: &str = "
     SET enable_hashjoin = off;
     SET enable_mergejoin = off;
     SET jit = off;
-    SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'";
+    SELECT set_config('synchronous_commit', 'on', false)
+    WHERE current_setting('synchronous_commit') <> 'remote_apply'";
 
 /// A failover or a point-in-time recovery changes the timeline. A dump that is restored into another server changes
-/// the system identifier, and one restored into the same server changes the table's object id.
+/// the system identifier, and one restored into the same server changes the table's object id. A copy made from a
+/// template differs only in the database's.
 const LINEAGE: &str = "
     SELECT system_identifier || '/' || left(pg_walfile_name(pg_current_wal_lsn()), 8)
-           || '/' || to_regclass('store_state')::oid
-    FROM pg_control_system()";
+           || '/' || to_regclass('store_state')::oid || '/' || pg_database.oid
+    FROM pg_control_system(), pg_database WHERE datname = current_database()";
 
 /// More transactions than a server will ever run. Each epoch's stamps start this far above the last one's, since a
 /// restored dump meets transaction ids that have started again.
 const STAMPS_IN_AN_EPOCH: i64 = 1 << 44;
 
-pub(crate) struct Database {
-    config: Config,
-    tls: MakeRustlsConnect,
-}
+pub(crate) struct Database(Servers);
 
 impl Database {
     pub(crate) fn new(url: &str) -> Result<Self> {
-        let unusable = |cause: String| Error::Unusable(format!("cannot use the database URL: {cause}"));
-        let (mut config, trust) = url::parse(url).map_err(unusable)?;
-        // Of several hosts, use the primary.
-        config.target_session_attrs(TargetSessionAttrs::ReadWrite);
-        config.connect_timeout(config.get_connect_timeout().copied().unwrap_or(Duration::from_secs(3)));
-        config.tcp_user_timeout(config.get_tcp_user_timeout().copied().unwrap_or(Duration::from_secs(10)));
-        if config.get_application_name().is_none() {
-            config.application_name("hongyan");
-        }
-        Ok(Self { config, tls: tls::connector(&trust).map_err(unusable)? })
+        Servers::new(url).map(Self)
     }
 
-    /// Every way to another history breaks all connections, so each new one checks the epoch, and keeps it.
+    /// Each new connection checks the schema and the epoch, and is good for as long as they stay the same.
     pub(crate) fn connect(&self) -> Result<Postgres> {
-        let mut driver = Postgres::connect(&self.config, self.tls.clone())?;
+        let mut driver = self.0.connect()?;
         driver.run(SESSION)?;
-        let state = match current_state(&mut Tx::new(&mut driver, 0))? {
-            Some(state) => state,
-            None => bring_up_to_date(&mut driver)?,
-        };
-        driver.enter(state);
-        Ok(driver)
+        loop {
+            if let Some((state, identity)) = current_state(&mut Tx::new(&mut driver, 0))? {
+                driver.enter(state, identity);
+                return Ok(driver);
+            }
+            bring_up_to_date(&mut driver)?;
+        }
     }
 }
 
-fn current_state(tx: &mut Tx<'_>) -> Result<Option<State>> {
+/// The identity is read before the state, so that a change between the two shows at the next transaction.
+fn current_state(tx: &mut Tx<'_>) -> Result<Option<(State, String)>> {
     let Some(lineage) = tx.one::<Option<String>>(LINEAGE, ())? else { return Ok(None) };
-    Ok(State::load(tx)?.filter(|state| state.is_current() && state.lineage == lineage))
+    let identity = tx.optional(IDENTITY, ())?;
+    Ok(State::load(tx)?.filter(|state| state.is_current() && state.lineage == lineage).zip(identity))
 }
 
 /// Of nodes that start together, one does the work, and the rest find it done.
-fn bring_up_to_date(driver: &mut Postgres) -> Result<State> {
-    driver.begin_write(&[Lock::new(0, "schema", "")])?;
+fn bring_up_to_date(driver: &mut Postgres) -> Result<()> {
+    driver.begin_locked(&[Lock::new(0, "schema", "")])?;
     let tx = &mut Tx::new(driver, 0);
     let (version, encoding): (i64, String) =
         tx.one("SELECT current_setting('server_version_num')::bigint / 10000, current_setting('server_encoding')", ())?;
@@ -102,15 +97,16 @@ fn bring_up_to_date(driver: &mut Postgres) -> Result<State> {
         )?;
         tracing::info!(epoch = state.epoch, "the database is new, restored or failed over: starting a new epoch");
     }
-    driver.commit()?;
-    Ok(state)
+    driver.commit()
 }
 
 impl From<tokio_postgres::Error> for Error {
     fn from(error: tokio_postgres::Error) -> Self {
         // The detail of a server's error quotes row values, which must stay out of the log.
         match error.as_db_error() {
-            Some(refusal) if refusal.severity() == "ERROR" => Self::Statement(refusal.message().into()),
+            Some(refusal) if refusal.parsed_severity() == Some(Severity::Error) => {
+                Self::Statement(refusal.message().into())
+            }
             Some(farewell) => Self::Unreachable(farewell.message().into()),
             None => Self::Unreachable(describe(&error).into()),
         }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use rustls::{
-    ClientConfig, DigitallySignedStruct, RootCertStore, SignatureScheme,
+    CertificateError, ClientConfig, DigitallySignedStruct, RootCertStore, SignatureScheme,
     client::{
         danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier},
         verify_server_cert_signed_by_trust_anchor, verify_server_name,
@@ -32,18 +32,19 @@ pub(super) enum Check {
 }
 
 pub(super) fn connector(trust: &Trust) -> Result<MakeRustlsConnect, String> {
-    let mut roots = RootCertStore::empty();
-    roots.add_parsable_certificates(match trust.roots.as_deref() {
+    let trusted = match trust.roots.as_deref() {
         _ if trust.check == Check::Nothing => Vec::new(),
         None | Some("system") => rustls_native_certs::load_native_certs().certs,
         Some(file) => certificates(file)?,
-    });
+    };
+    let mut roots = RootCertStore::empty();
+    roots.add_parsable_certificates(trusted.iter().cloned());
     let provider = rustls::crypto::aws_lc_rs::default_provider();
     let algorithms = provider.signature_verification_algorithms;
     let builder = ClientConfig::builder_with_provider(provider.into())
         .with_safe_default_protocol_versions()
         .map_err(|error| error.to_string())?;
-    let verifier = Verifier { check: trust.check, roots, algorithms };
+    let verifier = Verifier { check: trust.check, trusted, roots, algorithms };
     let builder = builder.dangerous().with_custom_certificate_verifier(Arc::new(verifier));
     let config = match (&trust.certificate, &trust.key) {
         (None, None) => builder.with_no_client_auth(),
@@ -57,12 +58,16 @@ pub(super) fn connector(trust: &Trust) -> Result<MakeRustlsConnect, String> {
 }
 
 fn certificates(file: &str) -> Result<Vec<CertificateDer<'static>>, String> {
-    CertificateDer::pem_file_iter(file).and_then(Iterator::collect).map_err(|error| format!("{file}: {error}"))
+    match CertificateDer::pem_file_iter(file).and_then(Iterator::collect::<Result<Vec<_>, _>>) {
+        Ok(found) if found.is_empty() => Err(format!("{file} holds no certificate")),
+        read => read.map_err(|error| format!("{file}: {error}")),
+    }
 }
 
 #[derive(Debug)]
 struct Verifier {
     check: Check,
+    trusted: Vec<CertificateDer<'static>>,
     roots: RootCertStore,
     algorithms: WebPkiSupportedAlgorithms,
 }
@@ -78,7 +83,19 @@ impl ServerCertVerifier for Verifier {
     ) -> Result<ServerCertVerified, rustls::Error> {
         if self.check >= Check::Issuer {
             let parsed = ParsedCertificate::try_from(certificate)?;
-            verify_server_cert_signed_by_trust_anchor(&parsed, &self.roots, intermediates, now, self.algorithms.all)?;
+            match verify_server_cert_signed_by_trust_anchor(
+                &parsed,
+                &self.roots,
+                intermediates,
+                now,
+                self.algorithms.all,
+            ) {
+                // A self-signed certificate is usually marked as an authority, which rustls refuses in a server's and
+                // libpq allows. An expired one has failed before that, with an error of its own.
+                Err(rustls::Error::InvalidCertificate(CertificateError::Other(_)))
+                    if self.trusted.contains(certificate) => {}
+                verdict => verdict?,
+            }
             if self.check == Check::IssuerAndHost {
                 verify_server_name(&parsed, host)?;
             }
