@@ -1,4 +1,4 @@
-use std::error::Error;
+use std::{error::Error, time::Duration};
 
 use async_nats::{ConnectOptions, Event, ServerAddr};
 use futures_util::StreamExt;
@@ -6,6 +6,8 @@ use percent_encoding::percent_decode_str;
 use tokio::sync::Notify;
 
 const SUBJECT: &str = "hongyan.commits";
+/// A server that misses a few pings is given up for the next. At the default of a minute, that would take three.
+const PING: Duration = Duration::from_secs(2);
 
 /// A bell that all nodes hear, over core NATS. It carries no data, and is allowed to fail.
 pub struct Bus {
@@ -24,14 +26,16 @@ impl Bus {
             (Some(token), None) => ConnectOptions::with_token(decode(token)),
             (None, _) => ConnectOptions::new(),
         };
-        let options = options.name("hongyan").no_echo().retry_on_initial_connect().event_callback(|event| async move {
-            match event {
-                Event::Connected => tracing::info!("connected to NATS"),
-                trouble => {
-                    tracing::warn!(%trouble, "NATS: until it is back, delivery between nodes takes up to a second")
+        let options = options.name("hongyan").no_echo().ping_interval(PING).retry_on_initial_connect().event_callback(
+            |event| async move {
+                match event {
+                    Event::Connected => tracing::info!("connected to NATS"),
+                    trouble => {
+                        tracing::warn!(%trouble, "NATS: until it is back, delivery between nodes takes up to a second")
+                    }
                 }
-            }
-        });
+            },
+        );
         Ok(Self { client: options.connect(servers).await?, to_ring: Notify::new() })
     }
 

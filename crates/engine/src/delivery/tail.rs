@@ -9,6 +9,7 @@ use std::{
     time::{Duration, SystemTime},
 };
 
+use hongyan_protocol::events::EventType;
 use hongyan_store::{Connection, Json, Position, Result, Tx};
 use tokio::sync::oneshot;
 
@@ -106,14 +107,15 @@ impl Follower {
             }
             Err(error) => {
                 tracing::warn!(%error, "cannot read what has been committed");
-                if self.place.take_if(|place| !place.is_fresh()).is_some() {
+                let is_lasting = matches!(error, hongyan_store::Error::Unusable(_));
+                if self.place.take_if(|place| is_lasting || !place.is_fresh()).is_some() {
                     hub.shut();
                 }
             }
         }
     }
 
-    /// The present place, and the notices since the last one if they can all still be had.
+    /// The present place, and the notices since the last one if they can all still be had and understood.
     fn read(&mut self) -> Result<(Place, Option<Vec<Notice>>)> {
         const SINCE: &str = "SELECT key, batch FROM notices WHERE stamp >= $1 OR stamp = ANY($2)";
         let taken_at = SystemTime::now();
@@ -122,11 +124,25 @@ impl Follower {
             let Some(last) = self.place.as_ref().filter(|last| last.epoch == place.epoch && last.is_fresh()) else {
                 return Ok((place, None));
             };
-            let mut batches: Vec<(i64, Json<Vec<Notice>>)> =
-                tx.all(SINCE, (last.position.next, &last.position.pending))?;
+            let mut batches: Vec<(i64, String)> = tx.all(SINCE, (last.position.next, &last.position.pending))?;
             // With ORDER BY, the planner may walk the whole table in key order.
             batches.sort_unstable_by_key(|(key, _)| *key);
-            Ok((place, Some(batches.into_iter().flat_map(|(_, Json(batch))| batch).collect())))
+            let notices = decode(&batches);
+            if notices.is_none() {
+                tracing::warn!("a notice comes from another release: closing the sockets, so that they sync");
+            }
+            Ok((place, notices))
         })
     }
+}
+
+/// During a rolling upgrade, a later release may write what this one has no name for.
+fn decode(batches: &[(i64, String)]) -> Option<Vec<Notice>> {
+    let mut notices = Vec::new();
+    for (_, batch) in batches {
+        notices.extend(serde_json::from_str::<Vec<Notice>>(batch).ok()?);
+    }
+    let is_foreign =
+        |notice: &Notice| matches!(notice, Notice::Event { event, .. } if event.kind == EventType::Unknown);
+    (!notices.iter().any(is_foreign)).then_some(notices)
 }
