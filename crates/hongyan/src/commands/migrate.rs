@@ -1,7 +1,7 @@
 //! `hongyan migrate`.
 
 use anyhow::{Context, Result};
-use hongyan_store::{Progress, Store};
+use hongyan_store::{Error, Progress, Store};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::config::Config;
@@ -23,7 +23,10 @@ pub(super) fn run(config: &Config) -> Result<()> {
         bar.set_position(done);
     });
     bar.finish_and_clear();
-    let rows = copied.context("nothing was copied")?;
+    let rows = match copied {
+        Err(Error::Commit(_)) => copied.context("all or nothing was copied; a second run is refused if it was all")?,
+        _ => copied.context("nothing was copied")?,
+    };
     println!("Copied and verified {rows} rows. Now serve with --database; the folder is as it was.");
     Ok(())
 }
