@@ -10,6 +10,8 @@ mod apps;
 mod bad_input;
 mod callers;
 mod cli;
+#[cfg(feature = "cluster")]
+mod cluster;
 mod convergence;
 mod conversations;
 #[cfg(target_os = "linux")]

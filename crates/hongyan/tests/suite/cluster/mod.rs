@@ -1,0 +1,11 @@
+//! Real processes on PostgreSQL and NATS, and what they do when one of the parts fails.
+
+mod bus;
+mod credentials;
+mod histories;
+mod load;
+mod migrate;
+mod outages;
+mod rig;
+mod starting;
+mod tls;
