@@ -78,7 +78,7 @@ impl Ahead {
         postgres.tool("pg_restore", &args).await.unwrap();
     }
 
-    async fn is_reset_and_converges(self, node: &Node) {
+    async fn resets_and_converges(self, node: &Node) {
         let Self { alice, bob, chat, epoch, mut replica, mut phone, .. } = self;
         for seq in 101..=130 {
             assert_eq!(send_until_acked(&alice, &format!("new {seq}")).await, seq);
@@ -106,7 +106,7 @@ async fn a_dump_restored_into_another_server_resets_devices() {
     ahead.restore_into(&new).await;
     proxy.retarget(new.address());
     proxy.cut();
-    ahead.is_reset_and_converges(&node).await;
+    ahead.resets_and_converges(&node).await;
 }
 
 #[tokio::test]
@@ -118,7 +118,7 @@ async fn a_dump_restored_under_open_connections_resets_devices() {
     node.signal(Signal::STOP).unwrap();
     ahead.restore_into(&postgres).await;
     node.signal(Signal::CONT).unwrap();
-    ahead.is_reset_and_converges(&node).await;
+    ahead.resets_and_converges(&node).await;
 }
 
 #[tokio::test]
