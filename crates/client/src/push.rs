@@ -1,4 +1,13 @@
-use hongyan_protocol::{Notification, conversations::Receipt, events::Event, socket::Heartbeat, sync::Changes};
+use hongyan_protocol::{
+    Notification,
+    conversations::Receipt,
+    events::Event,
+    moments::Response,
+    presence::{Presence, Typing},
+    readers::ReadCounts,
+    socket::Heartbeat,
+    sync::Changes,
+};
 use serde_json::value::RawValue;
 
 /// A notification from the server.
@@ -7,7 +16,11 @@ use serde_json::value::RawValue;
 pub enum Push {
     Event(Box<Event>),
     Receipt(Receipt),
-    Changed(Changes),
+    ReadCounts(ReadCounts),
+    Changed(Box<Changes>),
+    Presence(Presence),
+    Typing(Typing),
+    MomentNotice(Response),
     Heartbeat(Heartbeat),
 }
 
@@ -18,7 +31,11 @@ impl Push {
         Ok(Some(match name {
             Event::NAME => Self::Event(serde_json::from_str(json)?),
             Receipt::NAME => Self::Receipt(serde_json::from_str(json)?),
+            ReadCounts::NAME => Self::ReadCounts(serde_json::from_str(json)?),
             Changes::NAME => Self::Changed(serde_json::from_str(json)?),
+            Presence::NAME => Self::Presence(serde_json::from_str(json)?),
+            Typing::NAME => Self::Typing(serde_json::from_str(json)?),
+            Response::NAME => Self::MomentNotice(serde_json::from_str(json)?),
             Heartbeat::NAME => Self::Heartbeat(serde_json::from_str(json)?),
             _ => return Ok(None),
         }))

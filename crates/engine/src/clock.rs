@@ -6,7 +6,24 @@ use std::{
     time::{Duration, SystemTime},
 };
 
-use hongyan_protocol::Millis;
+use hongyan_protocol::{Error, Millis};
+
+/// The end of what has no end: the largest time that JavaScript holds exactly.
+const FOR_EVER: Millis = (1 << 53) - 1;
+
+/// When something that begins `now` and lasts `seconds`, or else for ever, ends.
+pub(crate) fn end_of(now: Millis, seconds: Option<std::num::NonZeroU32>) -> Millis {
+    seconds.map_or(FOR_EVER, |seconds| now + Millis::from(seconds.get()) * 1000)
+}
+
+/// Refuses with `error` until `end`, and says how long that is.
+pub(crate) fn refuse_until(end: Option<Millis>, now: Millis, error: impl FnOnce() -> Error) -> Result<(), Error> {
+    match end {
+        Some(FOR_EVER) => Err(error()),
+        Some(end) if end > now => Err(error().retry_after(end.abs_diff(now))),
+        _ => Ok(()),
+    }
+}
 
 /// The system's time, which a test can move forward. Clones move together.
 #[derive(Debug, Clone, Default)]

@@ -10,11 +10,15 @@ use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 
 use crate::{
-    Bus, ChosenKeys, Clock, NewSecrets, access,
+    Bus, ChosenKeys, Clock, NewSecrets,
+    access::{self, UserKey},
+    accounts::Gate,
     db::{Readers, Write, Writer},
-    delivery::{self, Hub, Tail},
+    delivery::{self, Hub, Tail, Whispers},
     error::{Failure, Reply, Result, unavailable},
-    janitor,
+    janitor, messages,
+    presence::{self, Lease},
+    throttle::Throttle,
 };
 
 /// The bytes of params that may be in hand at once. Every queue of work lies behind this one door.
@@ -23,13 +27,16 @@ const ADMITTED_BYTES: usize = 128 << 20;
 pub struct Options {
     pub clock: Clock,
     pub heartbeat: Duration,
+    /// How long a user stays online after their last socket has closed.
+    pub presence_grace: Duration,
     /// Tells other nodes of commits at once. Without it they find out within a second.
     pub bus: Option<Bus>,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { clock: Clock::default(), heartbeat: Duration::from_secs(25), bus: None }
+        let (heartbeat, presence_grace) = (Duration::from_secs(25), Duration::from_secs(10));
+        Self { clock: Clock::default(), heartbeat, presence_grace, bus: None }
     }
 }
 
@@ -40,7 +47,12 @@ pub struct Engine(Arc<Node>);
 pub struct Node {
     pub clock: Clock,
     pub heartbeat: Duration,
+    pub(crate) presence_grace: Duration,
     pub(crate) hub: Arc<Hub>,
+    pub(crate) whispers: Whispers,
+    pub(crate) lease: Lease,
+    pub(crate) gate: Gate,
+    pub(crate) typing_rates: Throttle<UserKey>,
     pub(crate) writer: Writer,
     pub(crate) admission: Arc<Semaphore>,
     pub(crate) store: Store,
@@ -52,8 +64,8 @@ pub struct Node {
 
 impl Engine {
     /// An engine that can answer trusted callers. To serve others, [`Self::start`] it. Needs a Tokio runtime.
-    pub fn new(store: Store, Options { clock, heartbeat, bus }: Options) -> Self {
-        let hub = Arc::new(Hub::default());
+    pub fn new(store: Store, Options { clock, heartbeat, presence_grace, bus }: Options) -> Self {
+        let (hub, whispers) = (Arc::new(Hub::new(clock.clone())), Whispers::new(bus.as_ref()));
         let tail = store.is_shared().then(|| Tail::new(bus));
         Self(Arc::new(Node {
             writer: Writer::start(&store, &clock, hub.clone(), tail.clone()),
@@ -61,6 +73,11 @@ impl Engine {
             admission: Arc::new(Semaphore::new(ADMITTED_BYTES)),
             started: OnceLock::new(),
             stopped: CancellationToken::new(),
+            lease: Lease::default(),
+            gate: Gate::default(),
+            typing_rates: Throttle::default(),
+            presence_grace,
+            whispers,
             clock,
             heartbeat,
             hub,
@@ -87,6 +104,9 @@ impl Engine {
         };
         self.spawn(delivery::push_changed_rows(self.clone()));
         self.spawn(janitor::run(self.clone()));
+        self.spawn(messages::readers::push_counts(self.clone()));
+        self.spawn(Whispers::listen(self.clone()));
+        presence::start(self).await;
         match &self.tail {
             Some(tail) => tail.follow(self).await,
             None => self.hub.open(),

@@ -11,13 +11,40 @@ use crate::{Engine, apps::AppKey, delivery::Tail, error::Reply};
 
 const REST: Duration = Duration::from_secs(2);
 
-/// Each removes some rows of the deleted app `$1`, and is repeated until it finds none. Children come before parents.
+/// SQL that removes some rows of the app `$1` from a table.
+macro_rules! purge {
+    ($table:literal, $key:literal) => {
+        concat!(
+            "DELETE FROM ",
+            $table,
+            " WHERE (",
+            $key,
+            ") IN (SELECT ",
+            $key,
+            " FROM ",
+            $table,
+            " WHERE app = $1 LIMIT 500)"
+        )
+    };
+}
+
+/// Each is repeated until it finds nothing.
 const PURGE: &[&str] = &[
-    "DELETE FROM revocations WHERE (app, user_id, device) IN (
-         SELECT app, user_id, device FROM revocations WHERE app = $1 LIMIT 500)",
-    "DELETE FROM users WHERE (app, id) IN (SELECT app, id FROM users WHERE app = $1 LIMIT 500)",
-    "DELETE FROM members WHERE (conversation, user_id) IN (
-         SELECT conversation, user_id FROM members WHERE app = $1 LIMIT 500)",
+    purge!("users", "app, id"),
+    purge!("accounts", "app, folded_username"),
+    purge!("revocations", "app, user_id, device"),
+    purge!("devices", "app, user_id, device"),
+    purge!("personal", "app, user_id"),
+    purge!("online", "app, user_id, node"),
+    purge!("last_seen", "app, user_id"),
+    purge!("contacts", "app, user_id, friend"),
+    purge!("contact_requests", "key"),
+    purge!("blocks", "app, user_id, blocked"),
+    purge!("moment_responses", "key"),
+    purge!("moment_audiences", "app, moment, user_id"),
+    purge!("moments", "key"),
+    purge!("join_requests", "app, user_id, conversation"),
+    purge!("members", "conversation, user_id"),
 ];
 
 /// The same for the conversations `$1`. These tables have no `app`, so they are reached a few conversations at a time.

@@ -84,6 +84,7 @@ fn operation(method: &Entry, params: &mut SchemaGenerator, results: &mut SchemaG
 
 fn security(kind: CallerKind) -> Vec<Value> {
     match kind {
+        CallerKind::Anyone => vec![json!({})],
         CallerKind::Operator => vec![json!({ "operator_key": [] })],
         CallerKind::Backend => vec![json!({ "api_key": [] })],
         CallerKind::User => vec![json!({ "api_key": [] }), json!({ "user_token": [] })],

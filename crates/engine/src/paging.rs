@@ -49,6 +49,13 @@ impl<T: Serialize> Page<T> {
         Self { items: Vec::new(), has_more: false, room: Room::new(limit) }
     }
 
+    /// As many of `items` as fit.
+    pub(crate) fn of(limit: Limit, items: impl IntoIterator<Item = T>) -> Self {
+        let mut page = Self::new(limit);
+        let _ = items.into_iter().try_for_each(|item| page.push(item));
+        page
+    }
+
     pub(crate) fn wanted(&self) -> usize {
         self.room.wanted()
     }

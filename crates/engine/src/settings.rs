@@ -1,10 +1,12 @@
 //! An app's settings. Rules read them inside their own transaction, so a change holds on every node from its commit.
 
 use hongyan_protocol::{
-    Code,
+    Code, limits,
     settings::{GetSettings, Settings, UpdateSettings},
 };
 use hongyan_store::{Json, Lock, Tx};
+
+use serde_json::{Map, Value, json};
 
 use crate::{
     Engine,
@@ -18,11 +20,18 @@ pub(crate) async fn get(engine: Engine, Backend { app }: Backend, _: GetSettings
 }
 
 pub(crate) async fn update(engine: Engine, Backend { app }: Backend, update: UpdateSettings) -> Reply<Settings> {
+    if update.group_members.applied_to(None).is_some_and(|most| !(1..=limits::GROUP_MEMBERS).contains(&(most as usize)))
+    {
+        let rule = format!("a group holds 1 to {} members", limits::GROUP_MEMBERS);
+        return Err(Code::InvalidParams.because(rule).at("group_members"));
+    }
     let update = engine.write([Lock::new(app, "settings", "")], move |write| {
-        let (current, default) = (load(write, app)?, Settings::default());
-        let settings = Settings { send_rate: update.send_rate.applied_or(current.send_rate, default.send_rate) };
-        write.execute("UPDATE apps SET settings = $2 WHERE key = $1", (app, Json(&settings)))?;
-        Ok(settings)
+        // Only what differs from the defaults is stored.
+        let Json::<Map<String, Value>>(mut chosen) = write.one("SELECT settings FROM apps WHERE key = $1", (app,))?;
+        chosen.extend(json!(update).as_object().cloned().unwrap_or_default());
+        chosen.retain(|_, value| !value.is_null());
+        write.execute("UPDATE apps SET settings = $2 WHERE key = $1", (app, Json(chosen)))?;
+        load(write, app)
     });
     update.await
 }

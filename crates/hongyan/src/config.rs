@@ -3,6 +3,7 @@
 use std::{
     ffi::OsString,
     fs::{self, File, TryLockError},
+    io::{self, IsTerminal},
     net::{SocketAddr, ToSocketAddrs},
     path::{Path, PathBuf},
 };
@@ -11,6 +12,7 @@ use anyhow::{Context, Result, bail, ensure};
 use clap::{Arg, ArgMatches, CommandFactory, Parser, parser::ValueSource, value_parser};
 use hongyan_engine::ChosenKeys;
 use hongyan_store::Store;
+use tracing_subscriber::{filter::Targets, prelude::*};
 
 const SHORTEST_KEY: usize = 24;
 /// The variables of `hongyan chat`.
@@ -48,9 +50,19 @@ pub(crate) struct Config {
     #[arg(value_parser = value_parser!(u64).range(1..=3600))]
     pub(crate) heartbeat_seconds: u64,
 
+    /// How long a user stays online after their last socket has closed
+    #[arg(long, env = "HONGYAN_PRESENCE_GRACE_SECONDS", value_name = "N", default_value_t = 10)]
+    #[arg(value_parser = value_parser!(u64).range(2..=3600))]
+    pub(crate) presence_grace_seconds: u64,
+
+    /// Turns on sign-up in the app `default`, so that anybody can make an account
+    #[arg(long, env = "HONGYAN_DEMO", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    #[arg(value_name = "BOOL", value_parser = clap::builder::BoolishValueParser::new())]
+    pub(crate) demo: Option<bool>,
+
     /// The least serious kind of log line to write: error, warn, info or debug
     #[arg(long, env = "HONGYAN_LOG", value_name = "LEVEL", default_value = "info")]
-    pub(crate) log: tracing::Level,
+    log: tracing::Level,
 
     /// The API key of the app `default`. Other users can see a flag, so prefer the variable
     #[arg(long, env = "HONGYAN_API_KEY", value_name = "KEY", hide_env_values = true)]
@@ -62,8 +74,9 @@ pub(crate) struct Config {
 }
 
 impl Config {
-    /// What no single flag's parser can check, and what it could only report by quoting a secret.
-    pub(crate) fn check(&self) -> Result<()> {
+    /// Starts the log, and checks what no single flag's parser can, or could report only by quoting a secret.
+    pub(crate) fn apply(&self) -> Result<()> {
+        start_log(self.log);
         check_variable_names()?;
         for (name, key) in [("HONGYAN_API_KEY", &self.api_key), ("HONGYAN_OPERATOR_KEY", &self.operator_key)] {
             let Some(key) = key else { continue };
@@ -133,6 +146,13 @@ pub(crate) fn flags_from_file(file: &Path, given: &ArgMatches) -> Result<Vec<OsS
         }
     }
     Ok(flags)
+}
+
+/// Libraries are heard only when they warn: at `debug` they would log statements with their values.
+fn start_log(level: tracing::Level) {
+    let filter = Targets::new().with_default(level.min(tracing::Level::WARN)).with_target("hongyan", level);
+    let format = tracing_subscriber::fmt::layer().with_writer(io::stderr).with_target(false);
+    tracing_subscriber::registry().with(format.with_ansi(io::stderr().is_terminal())).with(filter).init();
 }
 
 /// Only a near miss is fatal: Kubernetes sets variables such as `HONGYAN_PORT` for a service of that name.

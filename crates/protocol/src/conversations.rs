@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Data, Id, Limit, Line, Method, Millis, Notification, Patch, Seq,
+    Data, Id, Limit, Line, Method, Millis, Note, Notification, Patch, Seq,
     groups::{History, Join, Role, Style},
     messages::Message,
 };
@@ -30,7 +30,7 @@ pub struct Conversation {
     pub muted: bool,
     /// The caller deleted it, and no message has come since. Lists leave it out.
     pub hidden: bool,
-    /// False once the caller has left the group.
+    /// False once the caller has left the group, or it has been dissolved.
     pub member: bool,
 
     /// In a direct conversation, the other side.
@@ -45,6 +45,12 @@ pub struct Conversation {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub name: Option<Line>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub avatar: Option<Line>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub announcement: Option<Note>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub owner: Option<Id>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub data: Option<Data>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub style: Option<Style>,
@@ -54,6 +60,22 @@ pub struct Conversation {
     pub history: Option<History>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub member_count: Option<i64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub max_members: Option<u32>,
+    /// Until when only the owner and admins may send. It may have passed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub all_muted_until: Option<Millis>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub dissolved: Option<bool>,
+    /// For the owner and admins: how many requests to join are waiting.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub pending_joins: Option<i64>,
+    /// The caller's name in the group.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub nickname: Option<Line>,
+    /// Until when the caller may not send. It may have passed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub muted_until: Option<Millis>,
     /// The caller's role, while a member.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub role: Option<Role>,

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Id, Limit, Method, Millis, Notification, Seq, messages::Message};
+use crate::{Id, Limit, Line, Method, Millis, Notification, Seq, groups::Role, messages::Message};
 
 /// One entry of a conversation's log. It goes to every socket of every member.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -22,6 +22,18 @@ pub struct Event {
     /// Those whom the event concerns.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub users: Vec<Id>,
+    /// In `group.updated`, the fields of the conversation that have changed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub fields: Vec<String>,
+    /// In `member.role_changed`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub role: Option<Role>,
+    /// In `member.muted` and `group.muted`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub until: Option<Millis>,
+    /// In `member.renamed`, unless the nickname was cleared.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub nickname: Option<Line>,
 }
 
 impl Notification for Event {
@@ -41,6 +53,26 @@ pub enum EventType {
     MemberRemoved,
     #[serde(rename = "member.left")]
     MemberLeft,
+    #[serde(rename = "member.joined")]
+    MemberJoined,
+    #[serde(rename = "member.role_changed")]
+    MemberRoleChanged,
+    #[serde(rename = "member.renamed")]
+    MemberRenamed,
+    #[serde(rename = "member.muted")]
+    MemberMuted,
+    #[serde(rename = "member.unmuted")]
+    MemberUnmuted,
+    #[serde(rename = "group.updated")]
+    GroupUpdated,
+    #[serde(rename = "group.transferred")]
+    GroupTransferred,
+    #[serde(rename = "group.muted")]
+    GroupMuted,
+    #[serde(rename = "group.unmuted")]
+    GroupUnmuted,
+    #[serde(rename = "group.dissolved")]
+    GroupDissolved,
     /// A value from a later release.
     #[serde(other)]
     #[schemars(skip)]

@@ -1,9 +1,13 @@
 //! Groups and their members.
 
+use std::num::NonZeroU32;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Data, Id, Limit, Line, List, Method, Seq, conversations::Conversation};
+use crate::{
+    Data, Id, Limit, Line, List, Method, Millis, Note, Patch, Seq, contacts::RequestState, conversations::Conversation,
+};
 
 /// Creates a group, which the calling user owns.
 ///
@@ -15,6 +19,7 @@ pub struct CreateGroup {
     pub id: Option<Id>,
     pub client_id: Option<Id>,
     pub name: Line,
+    pub avatar: Option<Line>,
     pub data: Option<Data>,
     pub members: Option<List<Id>>,
     /// For the backend only, whose groups otherwise have no owner.
@@ -22,6 +27,8 @@ pub struct CreateGroup {
     pub style: Option<Style>,
     pub join: Option<Join>,
     pub history: Option<History>,
+    /// A size limit below the app's `group_members`.
+    pub max_members: Option<NonZeroU32>,
 }
 
 impl Method for CreateGroup {
@@ -29,7 +36,181 @@ impl Method for CreateGroup {
     type Output = Conversation;
 }
 
+/// Changes a group's profile or rules. A new `history` holds for those who join later.
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct UpdateGroup {
+    pub conversation: Id,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub name: Option<Line>,
+    #[serde(default, skip_serializing_if = "Patch::is_keep")]
+    pub avatar: Patch<Line>,
+    #[serde(default, skip_serializing_if = "Patch::is_keep")]
+    pub data: Patch<Data>,
+    #[serde(default, skip_serializing_if = "Patch::is_keep")]
+    pub announcement: Patch<Note>,
+    #[serde(default, skip_serializing_if = "Patch::is_keep")]
+    pub style: Patch<Style>,
+    #[serde(default, skip_serializing_if = "Patch::is_keep")]
+    pub join: Patch<Join>,
+    #[serde(default, skip_serializing_if = "Patch::is_keep")]
+    pub history: Patch<History>,
+    #[serde(default, skip_serializing_if = "Patch::is_keep")]
+    pub max_members: Patch<NonZeroU32>,
+}
+
+impl Method for UpdateGroup {
+    const NAME: &'static str = "groups.update";
+    type Output = Conversation;
+}
+
+/// Ends a group for good. Its members keep their history, and its id is never used again.
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct DissolveGroup {
+    pub conversation: Id,
+}
+
+impl Method for DissolveGroup {
+    const NAME: &'static str = "groups.dissolve";
+    type Output = Conversation;
+}
+
+/// Makes a member an `admin`, or a plain `member`. A group has up to 100 admins.
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct SetRole {
+    pub conversation: Id,
+    pub user: Id,
+    pub role: Role,
+}
+
+impl Method for SetRole {
+    const NAME: &'static str = "groups.set_role";
+    type Output = Conversation;
+}
+
+/// Makes another member the owner. The former owner becomes a plain member.
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct TransferGroup {
+    pub conversation: Id,
+    pub user: Id,
+}
+
+impl Method for TransferGroup {
+    const NAME: &'static str = "groups.transfer";
+    type Output = Conversation;
+}
+
+/// Mutes one member, or with no `user` all but the owner and admins. Leaving and coming back does not end it.
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct MuteInGroup {
+    pub conversation: Id,
+    pub user: Option<Id>,
+    /// Without it, the mute lasts until `groups.unmute`.
+    pub seconds: Option<NonZeroU32>,
+}
+
+impl Method for MuteInGroup {
+    const NAME: &'static str = "groups.mute";
+    type Output = Conversation;
+}
+
+/// Ends one member's mute, or with no `user` the mute of all.
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct UnmuteInGroup {
+    pub conversation: Id,
+    pub user: Option<Id>,
+}
+
+impl Method for UnmuteInGroup {
+    const NAME: &'static str = "groups.unmute";
+    type Output = Conversation;
+}
+
+/// Sets or clears the name by which the caller goes in a group.
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct SetNickname {
+    pub conversation: Id,
+    pub nickname: Option<Line>,
+}
+
+impl Method for SetNickname {
+    const NAME: &'static str = "groups.set_nickname";
+    type Output = Conversation;
+}
+
+/// Joins an `open` group, whereupon the state is `accepted`, or asks to join one that needs `approval`.
+///
+/// To somebody who was never in it, a group that is joined by `invite` is `not_found`.
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct JoinGroup {
+    pub conversation: Id,
+    pub greeting: Option<Note>,
+    /// With it, a late retry does not reopen a request that has been answered.
+    pub client_id: Option<Id>,
+}
+
+impl Method for JoinGroup {
+    const NAME: &'static str = "groups.join";
+    type Output = JoinRequest;
+}
+
+/// Approves or rejects a user's request to join.
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct DecideJoin {
+    pub conversation: Id,
+    pub user: Id,
+    pub approve: bool,
+}
+
+impl Method for DecideJoin {
+    const NAME: &'static str = "groups.decide";
+    type Output = JoinRequest;
+}
+
+/// Lists a group's pending requests to join, by user id. Up to 1,000 may wait.
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ListJoinRequests {
+    pub conversation: Id,
+    pub cursor: Option<String>,
+    #[serde(default)]
+    pub limit: Limit,
+}
+
+impl Method for ListJoinRequests {
+    const NAME: &'static str = "groups.join_requests";
+    type Output = JoinRequestPage;
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct JoinRequestPage {
+    pub join_requests: Vec<JoinRequest>,
+    pub next_cursor: Option<String>,
+}
+
+/// A user's latest request to join a group.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct JoinRequest {
+    pub conversation: Id,
+    pub user: Id,
+    pub version: i64,
+    pub state: RequestState,
+    pub greeting: Option<Note>,
+    pub created_at: Millis,
+}
+
 /// Adds users to a group. Those who are members already are passed over.
+///
+/// Fails with `blocked`, `not_friends` or `stranger_limit` for a user whom the caller may not add, and with
+/// `group_full`.
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct AddMembers {
@@ -92,6 +273,9 @@ pub struct MemberPage {
 pub struct Member {
     pub user: Id,
     pub role: Role,
+    pub nickname: Option<Line>,
+    /// Set while the member is muted.
+    pub muted_until: Option<Millis>,
     /// The event with which the present stay began.
     pub joined_seq: Seq,
 }

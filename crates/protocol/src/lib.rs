@@ -3,12 +3,18 @@
 //! Later releases add fields and enum values. So end a params literal with `..Default::default()`, end a struct
 //! pattern with `..`, and leave the building of results to the server.
 
+pub mod accounts;
 pub mod apps;
+pub mod contacts;
 pub mod conversations;
+pub mod devices;
 pub mod events;
 pub mod groups;
 pub mod limits;
 pub mod messages;
+pub mod moments;
+pub mod presence;
+pub mod readers;
 pub mod settings;
 pub mod socket;
 pub mod sync;
@@ -23,4 +29,4 @@ mod values;
 pub use data::Data;
 pub use error::{Code, Error};
 pub use method::{Empty, Method, Notification, parse_params};
-pub use values::{Id, Limit, Line, List, Millis, Patch, Seq, Text};
+pub use values::{Id, Limit, Line, List, Millis, Note, Patch, Seq, Text};

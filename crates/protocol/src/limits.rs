@@ -6,6 +6,8 @@ const KIB: usize = 1024;
 pub const ID_BYTES: usize = 128;
 /// Bytes in a name, or another single line of text.
 pub const LINE_BYTES: usize = 2 * KIB;
+/// Bytes in a greeting, an announcement or a comment.
+pub const NOTE_BYTES: usize = 4 * KIB;
 /// Bytes in a `text`.
 pub const TEXT_BYTES: usize = 32 * KIB;
 /// Bytes in a `data` object, as sent.

@@ -3,19 +3,59 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Method, Patch};
+use crate::{Method, Patch, limits};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Settings {
+    /// Whether people who are not friends may write to each other, and add each other to groups.
+    pub strangers: Strangers,
+    /// With `limited`: how many messages one sender may send to one recipient who has never replied.
+    pub stranger_messages: u32,
+    /// With `limited`: how long after the first of those messages the allowance is renewed. 0 is never.
+    pub stranger_window_seconds: u32,
+    /// Which of a user's devices may be signed in together. The newest sign-in wins.
+    pub devices: DevicePolicy,
     /// Messages a second for each user, with a burst of ten times that. 0 is no limit.
     pub send_rate: u32,
+    /// Whether anybody may call `accounts.register`.
+    pub signup: bool,
+    /// The most members in a group, up to 100,000.
+    pub group_members: u32,
 }
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { send_rate: 30 }
+        Self {
+            strangers: Strangers::Open,
+            stranger_messages: 3,
+            stranger_window_seconds: 86_400,
+            devices: DevicePolicy::Unlimited,
+            send_rate: 30,
+            signup: false,
+            group_members: limits::GROUP_MEMBERS as u32,
+        }
     }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Strangers {
+    Open,
+    Limited,
+    FriendsOnly,
+}
+
+/// `one_plus_web` is one phone or desktop, and any browsers. `one_per_class` is one phone, one desktop and any browsers.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum DevicePolicy {
+    Single,
+    OnePlusWeb,
+    OnePerClass,
+    Unlimited,
 }
 
 /// Returns all the settings of the app.
@@ -33,7 +73,19 @@ impl Method for GetSettings {
 #[serde(deny_unknown_fields)]
 pub struct UpdateSettings {
     #[serde(default, skip_serializing_if = "Patch::is_keep")]
+    pub strangers: Patch<Strangers>,
+    #[serde(default, skip_serializing_if = "Patch::is_keep")]
+    pub stranger_messages: Patch<u32>,
+    #[serde(default, skip_serializing_if = "Patch::is_keep")]
+    pub stranger_window_seconds: Patch<u32>,
+    #[serde(default, skip_serializing_if = "Patch::is_keep")]
+    pub devices: Patch<DevicePolicy>,
+    #[serde(default, skip_serializing_if = "Patch::is_keep")]
     pub send_rate: Patch<u32>,
+    #[serde(default, skip_serializing_if = "Patch::is_keep")]
+    pub signup: Patch<bool>,
+    #[serde(default, skip_serializing_if = "Patch::is_keep")]
+    pub group_members: Patch<u32>,
 }
 
 impl Method for UpdateSettings {

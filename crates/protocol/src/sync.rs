@@ -7,7 +7,14 @@ use serde::{
 };
 use serde_json::value::RawValue;
 
-use crate::{Id, Limit, Method, Notification, conversations::Conversation, users::User};
+use crate::{
+    Id, Limit, Method, Notification,
+    contacts::{Block, Contact, ContactRequest},
+    conversations::Conversation,
+    devices::Device,
+    groups::JoinRequest,
+    users::{Personal, User},
+};
 
 /// Returns the caller's rows that have changed since `cursor`, or all of them without one.
 ///
@@ -41,8 +48,16 @@ pub struct Synced {
 #[serde(default)]
 pub struct Changes {
     pub conversations: Vec<Row<Conversation, ById>>,
-    /// The caller's own profile, and those of the people with whom they have a direct conversation.
+    pub contacts: Vec<Row<Contact, ByUser>>,
+    pub requests: Vec<Row<ContactRequest, ByPair>>,
+    pub blocks: Vec<Row<Block, ByUser>>,
+    /// The caller's own profile, and those of all who have been their friend or their peer in a direct conversation.
     pub users: Vec<User>,
+    /// The caller's own requests to join groups, keyed by `conversation`.
+    pub join_requests: Vec<JoinRequest>,
+    pub devices: Vec<Row<Device, ById>>,
+    /// At most one row. Until there is one, every field has its default.
+    pub personal: Vec<Personal>,
 }
 
 impl Notification for Changes {
@@ -74,7 +89,25 @@ pub struct ById {
     pub id: Id,
 }
 
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct ByUser {
+    pub user: Id,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct ByPair {
+    pub from: Id,
+    pub to: Id,
+}
+
 impl<T, Key> Row<T, Key> {
+    pub fn present(self) -> Option<T> {
+        match self {
+            Self::Present(row) => Some(row),
+            Self::Removed(_) => None,
+        }
+    }
+
     pub fn removed(key: Key, version: i64) -> Self {
         Self::Removed(Tombstone { key, version, removed: true })
     }

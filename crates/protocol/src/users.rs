@@ -1,5 +1,7 @@
 //! Users and their profiles.
 
+use std::num::NonZeroU32;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -9,6 +11,8 @@ use crate::{Data, Empty, Id, Line, List, Method, Millis, Patch};
 pub struct User {
     pub id: Id,
     pub version: i64,
+    /// Set for a user who came by `accounts.register`.
+    pub username: Option<Line>,
     pub name: Option<Line>,
     pub avatar: Option<Line>,
     pub data: Option<Data>,
@@ -87,4 +91,113 @@ pub struct Users {
     pub users: Vec<User>,
     /// The answer was cut short to fit a frame. Call `users.get` for the ids after the last one here.
     pub has_more: bool,
+}
+
+/// Finds the user who has exactly this username, whatever its case or Unicode form. The list is empty if nobody does.
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct SearchUsers {
+    pub username: Line,
+}
+
+impl Method for SearchUsers {
+    const NAME: &'static str = "users.search";
+    type Output = Users;
+}
+
+/// What a user keeps for themselves alone. Their devices mirror it.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Personal {
+    pub version: i64,
+    /// Friend requests are accepted as they come.
+    pub auto_accept: bool,
+    pub status: Option<Line>,
+    /// Others see the user as somebody who has never been online.
+    pub presence_hidden: bool,
+    /// Likes and comments that have come since `moments.mark_seen`.
+    pub unseen_moment_notices: i64,
+    /// Rises when the user posts or deletes a moment.
+    pub album_version: i64,
+}
+
+/// Returns what the caller keeps for themselves alone.
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct GetPersonal {}
+
+impl Method for GetPersonal {
+    const NAME: &'static str = "users.get_personal";
+    type Output = Personal;
+}
+
+/// Bans a user. Their sockets close with 4202 at once, and every call of theirs fails with `banned`.
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct BanUser {
+    pub user: Id,
+    /// Without it, the ban lasts until `users.unban`.
+    pub seconds: Option<NonZeroU32>,
+}
+
+impl Method for BanUser {
+    const NAME: &'static str = "users.ban";
+    type Output = Restrictions;
+}
+
+/// Ends a user's ban. Their tokens work again.
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct UnbanUser {
+    pub user: Id,
+}
+
+impl Method for UnbanUser {
+    const NAME: &'static str = "users.unban";
+    type Output = Restrictions;
+}
+
+/// Mutes a user everywhere. They still read, but whatever would reach others fails with `muted`.
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct MuteUser {
+    pub user: Id,
+    /// Without it, the mute lasts until `users.unmute`.
+    pub seconds: Option<NonZeroU32>,
+}
+
+impl Method for MuteUser {
+    const NAME: &'static str = "users.mute";
+    type Output = Restrictions;
+}
+
+/// Ends a user's mute.
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct UnmuteUser {
+    pub user: Id,
+}
+
+impl Method for UnmuteUser {
+    const NAME: &'static str = "users.unmute";
+    type Output = Restrictions;
+}
+
+/// Says whether a user is banned or muted.
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct GetRestrictions {
+    pub user: Id,
+}
+
+impl Method for GetRestrictions {
+    const NAME: &'static str = "users.get_restrictions";
+    type Output = Restrictions;
+}
+
+/// A time is null when the restriction is not in force, and 2^53 - 1 when it has no end.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Restrictions {
+    pub user: Id,
+    pub banned_until: Option<Millis>,
+    pub muted_until: Option<Millis>,
 }

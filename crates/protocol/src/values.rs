@@ -80,20 +80,6 @@ impl<'de> Deserialize<'de> for Text {
     }
 }
 
-impl<T: Into<String>> From<T> for Text {
-    fn from(text: T) -> Self {
-        Self(text.into())
-    }
-}
-
-impl Deref for Text {
-    type Target = str;
-
-    fn deref(&self) -> &str {
-        &self.0
-    }
-}
-
 /// One line of up to 2 KiB with no control characters, such as a name or a URL.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(transparent)]
@@ -110,19 +96,41 @@ impl<'de> Deserialize<'de> for Line {
     }
 }
 
-impl<T: Into<String>> From<T> for Line {
-    fn from(line: T) -> Self {
-        Self(line.into())
+/// A few lines of up to 4 KiB in all, with no control characters but line breaks and tabs.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(transparent)]
+pub struct Note(pub String);
+
+impl<'de> Deserialize<'de> for Note {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let note = String::deserialize(deserializer)?;
+        at_most(limits::NOTE_BYTES, note.len(), "bytes")?;
+        if note.chars().any(|it| it.is_control() && !matches!(it, '\n' | '\r' | '\t')) {
+            return Err(D::Error::custom("must have no control characters but line breaks and tabs"));
+        }
+        Ok(Self(note))
     }
 }
 
-impl Deref for Line {
-    type Target = str;
+macro_rules! wraps_a_string {
+    ($($type:ident),*) => {$(
+        impl<T: Into<String>> From<T> for $type {
+            fn from(text: T) -> Self {
+                Self(text.into())
+            }
+        }
 
-    fn deref(&self) -> &str {
-        &self.0
-    }
+        impl Deref for $type {
+            type Target = str;
+
+            fn deref(&self) -> &str {
+                &self.0
+            }
+        }
+    )*};
 }
+
+wraps_a_string!(Text, Line, Note);
 
 /// Up to 1,000 items.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]

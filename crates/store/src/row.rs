@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use hongyan_protocol::{Data, Id, Line};
+use hongyan_protocol::{Data, Id, Line, Note};
 use serde::de::{DeserializeOwned, value::StrDeserializer};
 
 use crate::{Error, Json, Named, Result, Value, driver::Columns};
@@ -96,6 +96,7 @@ single_columns! {
     String => |row| Ok(row.text()?.into_owned());
     Id => |row| Ok(row.text()?.into());
     Line => |row| Ok(row.text()?.into());
+    Note => |row| Ok(row.text()?.into());
     Data => |row| row.json();
 }
 

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use hongyan_protocol::{Data, Id, Line};
+use hongyan_protocol::{Data, Id, Line, Note};
 use serde::Serialize;
 
 /// A param or a column. Booleans travel as 0 and 1.
@@ -72,23 +72,18 @@ impl Param for str {
     }
 }
 
-impl Param for String {
-    fn value(&self) -> Value<'_> {
-        str::value(self)
-    }
+macro_rules! strings_are_params {
+    ($($type:ty),*) => {$(
+        impl Param for $type {
+            fn value(&self) -> Value<'_> {
+                str::value(self)
+            }
+        }
+    )*};
 }
 
-impl Param for Id {
-    fn value(&self) -> Value<'_> {
-        str::value(self)
-    }
-}
-
-impl Param for Line {
-    fn value(&self) -> Value<'_> {
-        str::value(self)
-    }
-}
+// Not `Text`, which may hold the NUL that PostgreSQL refuses. Store it as JSON.
+strings_are_params!(String, Id, Line, Note);
 
 impl Param for Data {
     fn value(&self) -> Value<'_> {

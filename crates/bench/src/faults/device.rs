@@ -249,7 +249,7 @@ impl Device {
                 let (chat, entry) = self.record_push(&event)?;
                 self.mirror.append(chat, event.seq, entry);
             }
-            Push::Changed(changes) => self.mirror.merge(changes, &self.shared.cast)?,
+            Push::Changed(changes) => self.mirror.merge(*changes, &self.shared.cast)?,
             _ => {}
         }
         Ok(())

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use hongyan_protocol::{Code, Id};
+use hongyan_protocol::{Code, Id, tokens::Platform};
 use hongyan_store::Lock;
 use serde::{Deserialize, Serialize};
 
@@ -16,7 +16,7 @@ pub(crate) enum Identity {
     Operator,
     Backend(AppKey),
     BackendAs(UserKey),
-    Token(UserKey),
+    Token(OnDevice),
     Socket(Arc<Link>),
 }
 
@@ -37,6 +37,7 @@ impl Caller {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum CallerKind {
+    Anyone,
     Operator,
     Backend,
     User,
@@ -46,6 +47,7 @@ pub(crate) enum CallerKind {
 impl CallerKind {
     fn credential(self) -> &'static str {
         match self {
+            Self::Anyone => "no credential",
             Self::Operator => "the operator key",
             Self::Backend => "an app's API key with no Hongyan-User header",
             Self::User => "a user's token, or an API key with the Hongyan-User header",
@@ -58,6 +60,16 @@ pub(crate) trait FromCaller: Sized {
     const KINDS: &'static [CallerKind];
 
     fn from_identity(identity: &Identity) -> Option<Self>;
+}
+
+pub(crate) struct Anyone;
+
+impl FromCaller for Anyone {
+    const KINDS: &'static [CallerKind] = &[CallerKind::Anyone];
+
+    fn from_identity(_: &Identity) -> Option<Self> {
+        Some(Self)
+    }
 }
 
 pub(crate) struct Operator;
@@ -109,10 +121,32 @@ impl FromCaller for UserKey {
 
     fn from_identity(identity: &Identity) -> Option<Self> {
         match identity {
-            Identity::BackendAs(user) | Identity::Token(user) => Some(user.clone()),
+            Identity::BackendAs(user) | Identity::Token(OnDevice { user, .. }) => Some(user.clone()),
             Identity::Socket(link) => Some(link.user.clone()),
             _ => None,
         }
+    }
+}
+
+/// A user, with what their socket or token says of the device.
+#[derive(Clone)]
+pub(crate) struct OnDevice {
+    pub(crate) user: UserKey,
+    pub(crate) device: Option<Id>,
+    pub(crate) platform: Option<Platform>,
+    pub(crate) link: Option<Arc<Link>>,
+}
+
+impl FromCaller for OnDevice {
+    const KINDS: &'static [CallerKind] = &[CallerKind::User];
+
+    fn from_identity(identity: &Identity) -> Option<Self> {
+        let (device, platform, link) = match identity {
+            Identity::Token(bound) => return Some(bound.clone()),
+            Identity::Socket(link) => (Some(link.device.clone()), Some(link.platform), Some(link.clone())),
+            _ => (None, None, None),
+        };
+        Some(Self { user: UserKey::from_identity(identity)?, device, platform, link })
     }
 }
 
@@ -126,6 +160,10 @@ pub(crate) struct Actor {
 }
 
 impl Actor {
+    pub(crate) fn user_key(&self) -> Option<UserKey> {
+        self.user.as_ref().map(|id| self.key_of(id))
+    }
+
     pub(crate) fn key_of(&self, id: &Id) -> UserKey {
         UserKey { app: self.app, id: id.clone() }
     }

@@ -6,6 +6,7 @@
 mod callers;
 mod keys;
 mod provision;
+mod revocation;
 mod session;
 mod tokens;
 
@@ -19,13 +20,14 @@ pub use self::{
 };
 use self::{callers::Identity, keys::KeyHolder};
 pub(crate) use self::{
-    callers::{Actor, Backend, CallerKind, FromCaller, Operator, UserKey},
+    callers::{Actor, Anyone, Backend, CallerKind, FromCaller, OnDevice, Operator, UserKey},
     keys::{add_api_key, add_signing_secret, random_id, retire_secrets, signing_secret},
     provision::provision,
+    revocation::{Revocation, next_generation, revoke, revoke_tokens},
     session::{connect_again, ping, refresh_token},
-    tokens::{Grant, Revocation, issue_token, revoke_tokens},
+    tokens::{Grant, issue, issue_token},
 };
-use crate::{Engine, apps, users};
+use crate::{Engine, apps, users::restrictions::Restraints};
 
 impl Engine {
     /// Finds out who holds `credential`. With an API key, `as_user` names a user to act as.
@@ -37,10 +39,13 @@ impl Engine {
             (Some(KeyHolder::App(app)), None) => Ok(Identity::Backend(app)),
             (Some(KeyHolder::App(app)), Some(id)) => {
                 let user = UserKey { app, id };
-                users::require(tx, &user, "Hongyan-User")?;
+                Restraints::load(tx, &user, "Hongyan-User")?.may_call(now)?;
                 Ok(Identity::BackendAs(user))
             }
-            (None, None) => Ok(Identity::Token(tokens::verify(tx, &credential, now)?.0)),
+            (None, None) => {
+                let (user, Grant { device, platform, .. }) = tokens::verify(tx, &credential, now)?;
+                Ok(Identity::Token(OnDevice { user, device, platform, link: None }))
+            }
             (holder, Some(_)) => {
                 if holder.is_none() {
                     tokens::verify(tx, &credential, now)?;

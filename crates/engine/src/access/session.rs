@@ -15,8 +15,9 @@ use super::{Caller, callers::Identity, tokens};
 use crate::{
     Engine, Outgoing,
     delivery::{Hub, Link},
+    devices,
     error::Reply,
-    groups,
+    groups, presence,
 };
 
 pub struct Session {
@@ -29,20 +30,26 @@ impl Engine {
     /// Signs a socket in. Whatever commits after this returns is queued in the session.
     pub async fn connect(&self, params: Connect) -> Result<(Session, Connected), Error> {
         self.hub.check_open()?;
-        let Connect { token, device, platform, .. } = params;
+        let Connect { token, device, platform, resume } = params;
         let now = self.clock.now();
         let (user, grant) = self.read(move |tx| tokens::verify(tx, &token, now)).await?;
         grant.check_binding(&device, platform)?;
 
-        // Register, and only then read: a revocation or a change of groups is either in the read or in a notice.
+        // Register, and only then look: a revocation or a change of groups is either in the store or in a notice.
         let link = Arc::new(Link::new(user.clone(), device.clone(), platform, grant.clone()));
         self.hub.register(link.clone())?;
         let session = Session { caller: Caller(Identity::Socket(link.clone())), link, hub: self.hub.clone() };
-        let groups = self.read(move |tx| {
-            grant.check_standing(tx, &user, Some(&device))?;
-            groups::of_user(tx, &user)
+        let (node, member) = (self.lease.node(), user.clone());
+        let sign_in = self.write([user.lock()], move |write| {
+            let now = write.now;
+            let generation = grant.check_standing(write, &user, Some(&device), now)?;
+            devices::sign_in(write, &user, &device, platform, resume.unwrap_or(false))?;
+            presence::arrive(write, &user, node)?;
+            Ok(generation)
         });
-        self.hub.admit(&session.link, groups.await?);
+        let generation = sign_in.await?;
+        let groups = self.read(move |tx| groups::of_user(tx, &member)).await?;
+        self.hub.admit(&session.link, generation, groups);
 
         let (user, heartbeat_ms) = (session.link.user.id.clone(), self.heartbeat.as_millis() as u64);
         Ok((session, Connected { user, server_time: self.clock.now(), heartbeat_ms }))
@@ -88,7 +95,7 @@ pub(crate) async fn refresh_token(engine: Engine, link: Arc<Link>, params: Refre
             return Err(Code::Forbidden.because("the token is another user's").at("token").into());
         }
         grant.check_binding(&link.device, link.platform)?;
-        grant.check_standing(tx, &user, Some(&link.device))?;
+        grant.check_standing(tx, &user, Some(&link.device), now)?;
         let expires_at = grant.expires_at;
         *link.grant.lock() = grant;
         Ok(Refreshed { expires_at })

@@ -1,19 +1,18 @@
-//! Users' tokens: issuing, verifying and revoking.
+//! Users' tokens: issuing and verifying.
 
 use hongyan_protocol::{
-    Code, Empty, Error, Id, Millis,
-    tokens::{IssueToken, Platform, RevokeTokens, Token},
+    Code, Error, Id, Millis,
+    tokens::{IssueToken, Platform, Token},
 };
 use hongyan_store::Tx;
 use jsonwebtoken::{Algorithm, DecodingKey, EncodingKey, Header, Validation, dangerous::insecure_decode_claims};
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use serde_json::json;
 
 use super::{Backend, UserKey, keys};
 use crate::{
     Engine,
     apps::AppKey,
-    delivery::Notice,
     error::{Reply, Result, internal},
     users,
 };
@@ -26,24 +25,11 @@ const CLOCK_SKEW_MS: Millis = 60_000;
 #[derive(Debug, Clone)]
 pub(crate) struct Grant {
     pub(crate) expires_at: Millis,
-    issued_at: Millis,
+    pub(super) issued_at: Millis,
     /// Only in a token from `tokens.issue`.
-    generation: Option<i64>,
-    device: Option<Id>,
-    platform: Option<Platform>,
-}
-
-#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
-pub(crate) struct Revocation {
-    generation: i64,
-    at: Millis,
-}
-
-impl Revocation {
-    /// Generations are exact, whatever the clocks say. A token that a backend signed itself has only its time.
-    pub(crate) fn covers(&self, grant: &Grant) -> bool {
-        grant.generation.map_or(grant.issued_at <= self.at, |generation| generation < self.generation)
-    }
+    pub(super) generation: Option<i64>,
+    pub(super) device: Option<Id>,
+    pub(super) platform: Option<Platform>,
 }
 
 /// JWT libraries differ in how they write these: times with or without a fraction, and `aud` with or without a list.
@@ -72,35 +58,12 @@ pub(crate) async fn issue_token(engine: Engine, Backend { app }: Backend, params
     engine.read(move |tx| issue(tx, app, &params, now)).await
 }
 
-pub(crate) async fn revoke_tokens(engine: Engine, Backend { app }: Backend, params: RevokeTokens) -> Reply<Empty> {
-    let user = UserKey { app, id: params.user };
-    let revoke = engine.write([user.lock()], move |write| {
-        users::require(write, &user, "user")?;
-        let generation = write.returning(
-            "UPDATE users SET token_generation = token_generation + 1 WHERE app = $1 AND id = $2
-             RETURNING token_generation",
-            (app, &user.id),
-        )?;
-        let revocation = Revocation { generation, at: write.now };
-        write.execute(
-            "INSERT INTO revocations (app, user_id, device, generation, revoked_at) VALUES ($1, $2, $3, $4, $5)
-             ON CONFLICT (app, user_id, device) DO UPDATE SET generation = $4, revoked_at = $5",
-            (app, &user.id, params.device.as_deref().unwrap_or(""), generation, revocation.at),
-        )?;
-        write.notify(Notice::Revoked { user: user.clone(), device: params.device.clone(), revocation });
-        Ok(revocation.at)
-    });
-    let next_second = (revoke.await? / 1000 + 1) * 1000;
-    tokio::time::sleep(engine.clock.until(next_second)).await;
-    Ok(Empty {})
-}
-
 /// A token's claims, unverified, for a person to read.
 pub fn token_claims(token: &str) -> Option<serde_json::Value> {
     insecure_decode_claims(token).ok()
 }
 
-fn issue(tx: &mut Tx<'_>, app: AppKey, params: &IssueToken, now: Millis) -> Result<Token> {
+pub(crate) fn issue(tx: &mut Tx<'_>, app: AppKey, params: &IssueToken, now: Millis) -> Result<Token> {
     const FIND: &str = "
         SELECT a.id, u.token_generation FROM apps a JOIN users u ON u.app = a.key
         WHERE a.key = $1 AND a.id IS NOT NULL AND u.id = $2";
@@ -148,7 +111,7 @@ pub(super) fn verify(tx: &mut Tx<'_>, token: &str, now: Millis) -> Result<(UserK
         return Err(Code::TokenExpired.because("the token has expired").into());
     }
     let user = UserKey { app: *app, id: sub };
-    grant.check_standing(tx, &user, grant.device.as_ref())?;
+    grant.check_standing(tx, &user, grant.device.as_ref(), now)?;
     Ok((user, grant))
 }
 
@@ -160,25 +123,6 @@ impl Grant {
         }
         if self.platform.is_some_and(|bound| bound != platform) {
             return Err(unauthorized("the token is bound to another platform").at("platform"));
-        }
-        Ok(())
-    }
-
-    /// Whether the user exists, and the token has been revoked neither for them nor for this device.
-    pub(super) fn check_standing(&self, tx: &mut Tx<'_>, user: &UserKey, device: Option<&Id>) -> Result<()> {
-        let revocations: Vec<Option<(i64, Millis)>> = tx.all(
-            "SELECT r.generation, r.revoked_at
-             FROM apps a
-             JOIN users u ON u.app = a.key
-             LEFT JOIN revocations r ON r.app = u.app AND r.user_id = u.id AND r.device IN ('', $3)
-             WHERE a.key = $1 AND a.id IS NOT NULL AND u.id = $2",
-            (user.app, &user.id, device),
-        )?;
-        if revocations.is_empty() {
-            return Err(unauthorized("the token's user does not exist; create it with `users.upsert`").into());
-        }
-        if revocations.into_iter().flatten().any(|(generation, at)| Revocation { generation, at }.covers(self)) {
-            return Err(unauthorized("the token has been revoked").into());
         }
         Ok(())
     }

@@ -16,11 +16,11 @@ pub(crate) fn system_id(user: &Id) -> Id {
     derive('s', &[user])
 }
 
-/// With a `client_id`, a retry arrives at the same id and finds the group.
-pub(crate) fn group_id(creator: Option<&Id>, client_id: Option<&Id>) -> Id {
+/// For a new thing of this kind. With a `client_id`, a retry arrives at the same id and finds it.
+pub(crate) fn id_of_creation(kind: char, creator: Option<&Id>, client_id: Option<&Id>) -> Id {
     match client_id {
-        Some(client_id) => derive('g', &[creator.unwrap_or(&Id::default()), client_id]),
-        None => format!("~g{}", random_id()).into(),
+        Some(client_id) => derive(kind, &[creator.unwrap_or(&Id::default()), client_id]),
+        None => format!("~{kind}{}", random_id()).into(),
     }
 }
 

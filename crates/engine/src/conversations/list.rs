@@ -53,9 +53,7 @@ pub(crate) async fn get(engine: Engine, actor: Actor, params: GetConversation) -
     get.await
 }
 
-pub(crate) struct Conversations;
-
-impl Mirror for Conversations {
+impl Mirror for Conversation {
     type Key = ConversationKey;
     type Row = Row<Conversation, ById>;
 
@@ -83,9 +81,5 @@ impl Mirror for Conversations {
 
     fn list(changes: &mut Changes) -> &mut Vec<Self::Row> {
         &mut changes.conversations
-    }
-
-    fn is_tombstone(row: &Self::Row) -> bool {
-        matches!(row, Row::Removed(_))
     }
 }

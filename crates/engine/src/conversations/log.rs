@@ -2,15 +2,17 @@
 
 use foldhash::HashMap;
 use hongyan_protocol::{
-    Data, Id, Millis, Seq, Text,
+    Data, Id, Line, Millis, Seq, Text,
     conversations::ConversationKind,
     events::{Event, EventType},
+    groups::Role,
     messages::{Message, MessageKind},
 };
-use hongyan_store::{FromRow, Json, Named, Row, width};
+use hongyan_store::{FromRow, Json, Named, Row, Tx, width};
 use serde::{Deserialize, Serialize};
 
 use crate::{
+    access::UserKey,
     apps::AppKey,
     db::Write,
     delivery::{Audience, Notice},
@@ -41,6 +43,16 @@ impl Log {
         let key = write.returning(CREATE, params)?;
         Ok(Self { key, id: id.clone(), kind, head: 0, messages: 0, last_message_seq: 0, activity: 0 })
     }
+
+    /// Who gets its events.
+    pub(crate) fn audience(&self, tx: &mut Tx<'_>) -> Result<Audience> {
+        if self.kind == ConversationKind::Group {
+            return Ok(Audience::Group(self.key));
+        }
+        const SIDES: &str = "SELECT app, user_id, peer FROM members WHERE conversation = $1 LIMIT 1";
+        let (app, id, peer): (_, _, Option<Id>) = tx.one(SIDES, (self.key,))?;
+        Ok(Audience::with_peer(UserKey { app, id }, peer.as_ref()))
+    }
 }
 
 impl FromRow for Log {
@@ -61,6 +73,14 @@ pub(crate) struct Content {
     pub(crate) data: Option<Data>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) users: Vec<Id>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) fields: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) role: Option<Role>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) until: Option<Millis>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) nickname: Option<Line>,
 }
 
 /// An event that has no place yet.
@@ -85,9 +105,20 @@ impl Placed {
     /// The one way from a stored event to the wire, for pushes and for history alike.
     pub(super) fn into_event(self, conversation: &Id) -> Event {
         let Self { seq, created_at, entry: Entry { kind, sender, client_id, content } } = self;
-        let Content { text, data, users } = content;
-        let mut event =
-            Event { conversation: conversation.clone(), seq, kind, created_at, message: None, actor: None, users };
+        let Content { text, data, users, fields, role, until, nickname } = content;
+        let mut event = Event {
+            conversation: conversation.clone(),
+            seq,
+            kind,
+            created_at,
+            message: None,
+            actor: None,
+            users,
+            fields,
+            role,
+            until,
+            nickname,
+        };
         if kind == EventType::MessageCreated {
             event.message = Some(Message {
                 conversation: conversation.clone(),

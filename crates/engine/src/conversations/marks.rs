@@ -47,7 +47,7 @@ impl Mark {
 struct Moved<'a> {
     mark: &'a Mark,
     member: Member,
-    read_moved: bool,
+    read_before: Seq,
 }
 
 /// Stores a batch with two statements. However many marks a member has in it, they get one write and one receipt.
@@ -63,19 +63,19 @@ pub(crate) fn store_marks(write: &mut Write<'_, '_>, marks: &[&Mark]) -> Result<
         };
         let earlier = moved.remove(&(key, &mark.user.id));
         let mut has_moved = earlier.is_some();
-        let Moved { mut member, mut read_moved, .. } =
-            earlier.unwrap_or(Moved { mark, member: stored, read_moved: false });
+        let Moved { mut member, read_before, .. } =
+            earlier.unwrap_or(Moved { mark, read_before: stored.read, member: stored });
         let (delivered, read) = (mark.delivered.min(head), mark.read.min(head));
         if read > member.read {
             member.own_unread = own_unread_after(write, key, &member, read)?;
-            (member.read, read_moved, has_moved) = (read, true, true);
+            (member.read, has_moved) = (read, true);
         }
         if delivered > member.delivered {
             (member.delivered, has_moved) = (delivered, true);
         }
         outcomes.push(Ok(mark.receipt(&member)));
         if has_moved {
-            moved.insert((key, &mark.user.id), Moved { mark, member, read_moved });
+            moved.insert((key, &mark.user.id), Moved { mark, member, read_before });
         }
     }
 
@@ -86,15 +86,18 @@ pub(crate) fn store_marks(write: &mut Write<'_, '_>, marks: &[&Mark]) -> Result<
          SET delivered_seq = $3, read_seq = $4, own_unread = $5, receipt_stamp = $6,
              version = CASE WHEN $7 THEN version + 1 ELSE version END, stamp = CASE WHEN $7 THEN $6 ELSE stamp END
          WHERE conversation = $1 AND user_id = $2",
-        moved.iter().map(|((key, user), Moved { member, read_moved, .. })| {
-            (key, user, member.delivered, member.read, member.own_unread, stamp, read_moved)
+        moved.iter().map(|((key, user), Moved { member, read_before, .. })| {
+            (key, user, member.delivered, member.read, member.own_unread, stamp, member.read > *read_before)
         }),
     )?;
-    for ((key, _), Moved { mark, member, read_moved }) in moved {
+    for ((key, _), Moved { mark, member, read_before }) in moved {
         let to = Audience::with_peer(mark.user.clone(), member.peer.as_ref());
         write.notify(Notice::Receipt { to, receipt: mark.receipt(&member) });
-        if read_moved {
+        if member.read > read_before {
             write.changed(mark.user.clone(), RowKey::Conversation(key));
+            if member.role.is_some() {
+                write.notify(Notice::Read { group: key, seqs: (member.since.max(read_before + 1), member.read) });
+            }
         }
     }
     Ok(outcomes)

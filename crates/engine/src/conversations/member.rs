@@ -1,6 +1,6 @@
 //! What is private to one member of a conversation.
 
-use hongyan_protocol::{Id, Seq, groups::Role};
+use hongyan_protocol::{Id, Line, Millis, Seq, groups::Role};
 use hongyan_store::{FromRow, Json, Named, Row, width};
 
 /// The seqs from one through the other.
@@ -8,7 +8,7 @@ pub(crate) type Span = (Seq, Seq);
 
 pub(crate) const MEMBER: &str = "
     m.user_id, m.peer, m.role, m.since_seq, m.left_seq, m.earlier_stays, m.delivered_seq, m.read_seq, m.cleared_seq,
-    m.own_unread, m.last_sent_seq, m.pinned, m.muted, m.version";
+    m.own_unread, m.last_sent_seq, m.pinned, m.muted, m.version, m.nickname, m.muted_until";
 
 /// A row of `members`, whose schema explains each column.
 #[derive(Debug, Clone, Default)]
@@ -27,6 +27,8 @@ pub(crate) struct Member {
     pub(crate) pinned: bool,
     pub(crate) muted: bool,
     pub(crate) version: i64,
+    pub(crate) nickname: Option<Line>,
+    pub(crate) muted_until: Option<Millis>,
 }
 
 impl Member {
@@ -63,6 +65,8 @@ impl FromRow for Member {
             pinned: row.take()?,
             muted: row.take()?,
             version: row.take()?,
+            nickname: row.take()?,
+            muted_until: row.take()?,
         })
     }
 }

@@ -10,8 +10,8 @@ mod summary;
 mod viewer;
 
 pub(crate) use self::{
-    ids::{direct_id, group_id, lock, system_id},
-    list::{Conversations, get, list},
+    ids::{direct_id, id_of_creation, lock, system_id},
+    list::{get, list},
     log::{Appender, Content, ConversationKey, Entry, LOG, Log},
     marks::{Mark, mark_delivered, mark_read, store_marks},
     member::{MEMBER, Member, Span},

@@ -1,7 +1,7 @@
 //! The conversation row that a caller sees. It is put together when read, so a send writes nothing for each member.
 
 use const_format::formatcp;
-use hongyan_protocol::{Id, Seq, conversations::Conversation, messages::Message};
+use hongyan_protocol::{Id, Seq, conversations::Conversation, groups::Role, messages::Message};
 use hongyan_store::{FromRow, Json, Row, Tx};
 
 use super::{ConversationKey, LOG, MEMBER, Member, Viewer};
@@ -57,8 +57,11 @@ impl Parts {
     fn join(self, last_message: Option<Message>, unread: i64) -> Conversation {
         let Self { viewer, hidden, activity, peer_marks, profile } = self;
         let (head, first_seq, profile) = (viewer.head(), viewer.first_seq(), profile.as_ref());
-        let is_member = viewer.member.as_ref().is_some_and(|member| member.left.is_none());
-        let Member { peer, role, read, pinned, muted, version, .. } = viewer.member.unwrap_or_default();
+        let is_member = viewer.member.as_ref().is_some_and(|member| member.left.is_none())
+            && !profile.is_some_and(|profile| profile.dissolved);
+        let is_in_charge = viewer.member.as_ref().is_none_or(|member| member.role >= Some(Role::Admin));
+        let Member { peer, role, read, pinned, muted, version, nickname, muted_until, .. } =
+            viewer.member.unwrap_or_default();
         Conversation {
             id: viewer.log.id,
             // Every change to the row raises one of these, and none of them ever falls.
@@ -83,7 +86,16 @@ impl Parts {
             join: profile.map(|profile| profile.join),
             history: profile.map(|profile| profile.history),
             member_count: profile.map(|profile| profile.member_count),
-            role,
+            avatar: profile.and_then(|profile| profile.avatar.clone()),
+            announcement: profile.and_then(|profile| profile.announcement.clone()),
+            owner: profile.and_then(|profile| profile.owner.clone()),
+            max_members: profile.and_then(|profile| profile.max_members),
+            all_muted_until: profile.and_then(|profile| profile.all_muted_until),
+            dissolved: profile.map(|profile| profile.dissolved),
+            pending_joins: profile.filter(|_| is_in_charge).map(|profile| profile.pending_joins),
+            nickname,
+            muted_until,
+            role: role.filter(|_| is_member),
         }
     }
 }

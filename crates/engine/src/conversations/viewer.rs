@@ -8,7 +8,7 @@ use super::{
     LOG, Log, MEMBER, Member, Span,
     log::{EVENT, Placed},
 };
-use crate::{access::Actor, error::Result, paging::Page};
+use crate::{access::Actor, error::Result, groups, paging::Page};
 
 pub(super) const VIEWER_BY_ID: &str = formatcp!(
     "SELECT {LOG}, {MEMBER} FROM conversations c LEFT JOIN members m ON m.conversation = c.key AND m.user_id = $3
@@ -36,6 +36,19 @@ impl Viewer {
     pub(crate) fn load(tx: &mut Tx<'_>, actor: &Actor, id: &Id) -> Result<Self> {
         let viewer: Option<Self> = tx.optional(VIEWER_BY_ID, (actor.app, id, &actor.user))?;
         Ok(viewer.filter(|viewer| viewer.member.is_some() || actor.user.is_none()).ok_or_else(|| unknown(id))?)
+    }
+
+    /// The same, for what only a present member may know.
+    pub(crate) fn load_present(tx: &mut Tx<'_>, actor: &Actor, id: &Id) -> Result<Self> {
+        let viewer = Self::load(tx, actor, id)?;
+        if viewer.member.as_ref().is_some_and(|member| member.left.is_some()) {
+            return Err(groups::not_a_member().into());
+        }
+        Ok(viewer)
+    }
+
+    pub(crate) fn sees(&self, seq: Seq) -> bool {
+        !self.visible((seq, seq)).is_empty()
     }
 
     /// A former member does not learn how the log has grown.

@@ -6,7 +6,7 @@ use std::{
 use hongyan_protocol::Millis;
 use hongyan_store::Tx;
 
-use crate::{access::UserKey, delivery::Notice, messages::SendRates, sync::RowKey};
+use crate::{access::UserKey, delivery::Notice, sync::RowKey, throttle::Throttle};
 
 /// A write transaction, and what it will tell the sockets once it has committed.
 pub(crate) struct Write<'a, 'tx> {
@@ -20,7 +20,7 @@ pub(crate) struct Write<'a, 'tx> {
 /// The little that a node remembers between writes. Losing it harms nothing.
 #[derive(Default)]
 pub(super) struct Memory {
-    send_rates: SendRates,
+    send_rates: Throttle<UserKey>,
     last_activity: AtomicI64,
 }
 
@@ -40,7 +40,7 @@ impl Write<'_, '_> {
         self.memory.last_activity.fetch_add(1, Ordering::Relaxed)
     }
 
-    pub(crate) fn send_rates(&self) -> &SendRates {
+    pub(crate) fn send_rates(&self) -> &Throttle<UserKey> {
         &self.memory.send_rates
     }
 }

@@ -11,7 +11,7 @@ const PING: Duration = Duration::from_secs(2);
 
 /// A bell that all nodes hear, over core NATS. It carries no data, and is allowed to fail.
 pub struct Bus {
-    client: async_nats::Client,
+    pub(super) client: async_nats::Client,
     to_ring: Notify,
 }
 

@@ -12,7 +12,7 @@ const USERS_AT_ONCE: usize = 2;
 pub(crate) async fn push_changed_rows(engine: Engine) {
     let engine = &engine;
     loop {
-        let changed = stream::iter(engine.hub.take_changed().await);
+        let changed = stream::iter(engine.hub.changed_rows.take().await);
         let pushed = changed.for_each_concurrent(USERS_AT_ONCE, |(user, rows)| async move {
             let reader = user.clone();
             match engine.read(move |tx| sync::load_changed(tx, &reader, rows)).await {

@@ -1,37 +1,44 @@
 use std::{cell::LazyCell, sync::Arc};
 
 use foldhash::{HashMap, HashSet};
-use hongyan_protocol::{Id, Notification, Seq, limits, socket::CloseCode};
+use hongyan_protocol::{Id, Millis, Notification, Seq, limits, presence::Presence, socket::CloseCode};
 use parking_lot::Mutex;
-use tokio::sync::Notify;
 
 use super::{
-    Audience, Link, Notice,
+    Audience, Link, Notice, Watched,
+    backlog::Backlog,
     link::{Wakeups, notification},
     roster::Roster,
+    watchers::Watchers,
 };
 use crate::{
+    Clock,
     access::UserKey,
-    conversations::ConversationKey,
+    conversations::{ConversationKey, Span},
     error::{Reply, unavailable},
     sync::RowKey,
 };
 
 /// Rows that may wait to be read for one user's `changed`. Past that, `sync` is the cheaper way.
-const CHANGED_ROWS: usize = 2000;
+const CHANGED_ROWS: usize = 5000;
 
 /// Turns notices into frames for this node's sockets. Nothing here waits or touches the store.
 #[derive(Default)]
 pub(crate) struct Hub {
     state: Mutex<State>,
-    rows_changed: Notify,
+    clock: Clock,
+    pub(crate) changed_rows: Backlog<UserKey, HashSet<RowKey>>,
+    pub(crate) changed_presence: Backlog<UserKey, ()>,
+    pub(crate) newly_read: Backlog<ConversationKey, Option<Span>>,
+    /// When each user's last socket here closed.
+    pub(crate) departures: Backlog<UserKey, Millis>,
 }
 
 #[derive(Default)]
 struct State {
     door: Door,
     roster: Roster,
-    changed: HashMap<UserKey, HashSet<RowKey>>,
+    watchers: Watchers,
 }
 
 #[derive(Default, PartialEq)]
@@ -44,6 +51,10 @@ enum Door {
 }
 
 impl Hub {
+    pub(crate) fn new(clock: Clock) -> Self {
+        Self { clock, ..Self::default() }
+    }
+
     pub(crate) fn open(&self) {
         let mut state = self.state.lock();
         if state.door == Door::Shut {
@@ -53,11 +64,16 @@ impl Hub {
 
     /// Closes every socket, and refuses new ones until [`Self::open`].
     pub(crate) fn shut(&self) {
-        self.close_all(Door::Shut, CloseCode::OUT_OF_TOUCH);
+        self.close_all(Some(Door::Shut), CloseCode::OUT_OF_TOUCH);
+    }
+
+    /// Has every socket sign in again.
+    pub(crate) fn clear(&self) {
+        self.close_all(None, CloseCode::OUT_OF_TOUCH);
     }
 
     pub(crate) fn stop(&self) {
-        self.close_all(Door::Stopped, CloseCode::STOPPING);
+        self.close_all(Some(Door::Stopped), CloseCode::STOPPING);
     }
 
     pub(crate) fn check_open(&self) -> Reply<()> {
@@ -72,9 +88,10 @@ impl Hub {
         Ok(())
     }
 
-    pub(crate) fn admit(&self, link: &Arc<Link>, groups: Vec<(ConversationKey, Seq)>) {
+    pub(crate) fn admit(&self, link: &Arc<Link>, generation: i64, groups: Vec<(ConversationKey, Seq)>) {
         let mut wakeups = Wakeups::default();
         let mut state = self.state.lock();
+        link.sign_in(generation, &mut wakeups);
         state.roster.load_groups(link, groups);
         let on_device = state.roster.links(&link.user).iter().filter(|it| it.device == link.device && !it.is_closed());
         for oldest in on_device.rev().skip(limits::DEVICE_SOCKETS) {
@@ -83,7 +100,16 @@ impl Hub {
     }
 
     pub(crate) fn unregister(&self, link: &Arc<Link>) {
-        self.state.lock().roster.remove(link);
+        let mut state = self.state.lock();
+        state.roster.remove(link);
+        state.watchers.forget(link);
+        if state.roster.links(&link.user).is_empty() {
+            self.departures.add(link.user.clone(), |left_at| *left_at = self.clock.now());
+        }
+    }
+
+    pub(crate) fn is_connected(&self, user: &UserKey) -> bool {
+        !self.state.lock().roster.links(user).is_empty()
     }
 
     /// Whether anyone in `audience` but `sender` is connected here.
@@ -95,23 +121,14 @@ impl Hub {
     pub(crate) fn deliver(&self, notices: Vec<Notice>) -> Wakeups {
         let mut wakeups = Wakeups::default();
         let mut state = self.state.lock();
-        notices.into_iter().for_each(|notice| state.apply(notice, &mut wakeups));
-        if !state.changed.is_empty() {
-            self.rows_changed.notify_one();
-        }
+        notices.into_iter().for_each(|notice| self.apply(&mut state, notice, &mut wakeups));
         wakeups
-    }
-
-    /// Waits for rows that connected users must be sent.
-    pub(super) async fn take_changed(&self) -> HashMap<UserKey, HashSet<RowKey>> {
-        self.rows_changed.notified().await;
-        std::mem::take(&mut self.state.lock().changed)
     }
 
     /// Pushes what has no place in any order.
     pub(crate) fn push(&self, user: &UserKey, params: &impl Notification) {
         let mut wakeups = Wakeups::default();
-        self.state.lock().push(&Audience::One(user.clone()), 0, params, &mut wakeups);
+        push(self.state.lock().roster.links(user), params, &mut wakeups);
     }
 
     pub(crate) fn close(&self, user: &UserKey, code: CloseCode) {
@@ -119,13 +136,106 @@ impl Hub {
         self.state.lock().roster.links(user).iter().for_each(|link| link.close(code, &mut wakeups));
     }
 
-    fn close_all(&self, door: Door, code: CloseCode) {
+    pub(crate) fn watch(&self, link: &Arc<Link>, watched: &[Watched], until: Millis) {
+        let State { roster, watchers, .. } = &mut *self.state.lock();
+        roster
+            .links(&link.user)
+            .iter()
+            .filter(|it| it.id == link.id)
+            .for_each(|link| watchers.watch(link, watched, until));
+    }
+
+    pub(crate) fn has_watchers(&self) -> bool {
+        !self.state.lock().watchers.is_empty()
+    }
+
+    /// Pushes a user's presence, once, to each socket that watches them or one of their `groups`, and that `may_know`.
+    pub(crate) fn push_presence(
+        &self,
+        user: &UserKey,
+        groups: &[ConversationKey],
+        presence: &Presence,
+        may_know: impl Fn(&Id) -> bool,
+    ) {
+        let mut wakeups = Wakeups::default();
+        let (state, now) = (self.state.lock(), self.clock.now());
+        let mut links = HashMap::default();
+        for watched in groups.iter().copied().map(Watched::Group).chain([Watched::User(user.clone())]) {
+            for link in state.watchers.of(&watched, now).filter(|link| may_know(&link.user.id)) {
+                // The watcher may have left the group since subscribing.
+                if !matches!(watched, Watched::Group(group) if !state.roster.is_member(group, &link.user)) {
+                    links.insert(link.id, link.clone());
+                }
+            }
+        }
+        push(links.values(), presence, &mut wakeups);
+    }
+
+    fn close_all(&self, door: Option<Door>, code: CloseCode) {
         let mut wakeups = Wakeups::default();
         let mut state = self.state.lock();
         if state.door != Door::Stopped {
             state.roster.all_links().for_each(|link| link.close(code, &mut wakeups));
-            *state = State { door, ..State::default() };
+            *state = State { door: door.unwrap_or(std::mem::take(&mut state.door)), ..State::default() };
         }
+    }
+
+    fn apply(&self, State { roster, watchers, .. }: &mut State, notice: Notice, wakeups: &mut Wakeups) {
+        match notice {
+            Notice::Event { to, event } => push(roster.reach(&to, event.seq), &*event, wakeups),
+            Notice::Receipt { to, receipt } => push(roster.reach(&to, 0), &receipt, wakeups),
+            Notice::Response { author, response } => push(roster.links(&author), &*response, wakeups),
+            Notice::Typing { to, typing } => {
+                push(roster.reach(&to, Seq::MAX).filter(|link| link.user.id != typing.user), &typing, wakeups);
+            }
+            Notice::Changed { user, row } => self.note_changed(roster, &user, row, wakeups),
+            Notice::GroupChanged { group } => {
+                roster
+                    .members(group)
+                    .for_each(|user| self.note_changed(roster, user, RowKey::Conversation(group), wakeups));
+            }
+            Notice::Read { group, seqs: (from, through) } if roster.members(group).next().is_some() => {
+                let widen = |(first, last): Span| (first.min(from), last.max(through));
+                self.newly_read.add(group, |seqs| *seqs = Some(seqs.map_or((from, through), widen)));
+            }
+            Notice::Read { .. } => {}
+            Notice::Presence { user } => self.changed_presence.add(user, |()| {}),
+            Notice::Watch { user, watched, until } => {
+                roster.links(&user).iter().for_each(|link| watchers.watch(link, &watched, until));
+            }
+            Notice::Joined { group, app, users, since } => {
+                users.into_iter().for_each(|id| roster.join(group, UserKey { app, id }, since));
+            }
+            Notice::Left { group, app, users } => {
+                users.into_iter().for_each(|id| roster.leave(group, &UserKey { app, id }));
+            }
+            Notice::Evicted { user, device, generation, code } => {
+                roster.on_device(&user, device).for_each(|link| link.evict(generation, code, wakeups));
+            }
+            Notice::Revoked { user, device, revocation } => {
+                // The notice may come after a socket that has a newer token.
+                let revoked = roster.on_device(&user, device).filter(|link| revocation.covers(&link.grant.lock()));
+                revoked.for_each(|link| link.close(CloseCode::REVOKED, wakeups));
+            }
+            Notice::AppDeleted { app } => {
+                let links = roster.all_links().filter(|link| link.user.app == app);
+                links.for_each(|link| link.close(CloseCode::BANNED, wakeups));
+            }
+        }
+    }
+
+    fn note_changed(&self, roster: &Roster, user: &UserKey, row: RowKey, wakeups: &mut Wakeups) {
+        let links = roster.links(user);
+        if links.is_empty() {
+            return;
+        }
+        self.changed_rows.add(user.clone(), |rows| {
+            rows.insert(row);
+            if rows.len() > CHANGED_ROWS {
+                rows.clear();
+                links.iter().for_each(|link| link.close(CloseCode::TOO_SLOW, wakeups));
+            }
+        });
     }
 }
 
@@ -139,50 +249,8 @@ impl Door {
     }
 }
 
-impl State {
-    fn apply(&mut self, notice: Notice, wakeups: &mut Wakeups) {
-        match notice {
-            Notice::Event { to, event } => self.push(&to, event.seq, &*event, wakeups),
-            Notice::Receipt { to, receipt } => self.push(&to, 0, &receipt, wakeups),
-            Notice::Changed { user, row } => self.note_changed(user, row, wakeups),
-            Notice::Joined { group, app, users, since } => {
-                users.into_iter().for_each(|id| self.roster.join(group, UserKey { app, id }, since));
-            }
-            Notice::Left { group, app, users } => {
-                users.into_iter().for_each(|id| self.roster.leave(group, &UserKey { app, id }));
-            }
-            Notice::Revoked { user, device, revocation } => {
-                for link in self.roster.links(&user) {
-                    // The notice may come after a socket that has a newer token.
-                    if device.as_ref().is_none_or(|device| *device == link.device)
-                        && revocation.covers(&link.grant.lock())
-                    {
-                        link.close(CloseCode::REVOKED, wakeups);
-                    }
-                }
-            }
-            Notice::AppDeleted { app } => {
-                let links = self.roster.all_links().filter(|link| link.user.app == app);
-                links.for_each(|link| link.close(CloseCode::BANNED, wakeups));
-            }
-        }
-    }
-
-    fn push(&self, to: &Audience, seq: Seq, params: &impl Notification, wakeups: &mut Wakeups) {
-        let frame = LazyCell::new(|| notification(params));
-        self.roster.reach(to, seq).for_each(|link| link.push(&frame, wakeups));
-    }
-
-    fn note_changed(&mut self, user: UserKey, row: RowKey, wakeups: &mut Wakeups) {
-        let links = self.roster.links(&user);
-        if links.is_empty() {
-            return;
-        }
-        let rows = self.changed.entry(user).or_default();
-        rows.insert(row);
-        if rows.len() > CHANGED_ROWS {
-            rows.clear();
-            links.iter().for_each(|link| link.close(CloseCode::TOO_SLOW, wakeups));
-        }
-    }
+/// The frame is encoded once, and only if somebody gets it.
+fn push<'a>(links: impl IntoIterator<Item = &'a Arc<Link>>, params: &impl Notification, wakeups: &mut Wakeups) {
+    let frame = LazyCell::new(|| notification(params));
+    links.into_iter().for_each(|link| link.push(&frame, wakeups));
 }

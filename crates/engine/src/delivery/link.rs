@@ -1,6 +1,9 @@
 //! One signed-in socket, as the hub sees it.
 
-use std::task::{Context, Poll, Waker};
+use std::{
+    sync::atomic::{AtomicU64, Ordering},
+    task::{Context, Poll, Waker},
+};
 
 use bytes::Bytes;
 use hongyan_protocol::{Id, Notification, limits, socket::CloseCode, tokens::Platform};
@@ -10,12 +13,22 @@ use serde::Serialize;
 use crate::access::{Grant, UserKey};
 
 pub(crate) struct Link {
+    /// Unique on this node.
+    pub(super) id: u64,
     pub(crate) user: UserKey,
     pub(crate) device: Id,
     pub(crate) platform: Platform,
     /// What its latest token allows.
     pub(crate) grant: Mutex<Grant>,
+    tenure: Mutex<Tenure>,
     outbox: Mutex<Outbox>,
+}
+
+/// An eviction closes only the sockets that signed in before it, and its notice may come on either side of their answer.
+#[derive(Default)]
+struct Tenure {
+    signed_in_at: Option<i64>,
+    evicted_at: Option<(i64, CloseCode)>,
 }
 
 /// What a socket must do next.
@@ -44,7 +57,28 @@ impl Drop for Wakeups {
 
 impl Link {
     pub(crate) fn new(user: UserKey, device: Id, platform: Platform, grant: Grant) -> Self {
-        Self { user, device, platform, grant: Mutex::new(grant), outbox: Mutex::default() }
+        static NEXT_ID: AtomicU64 = AtomicU64::new(0);
+        let (id, grant) = (NEXT_ID.fetch_add(1, Ordering::Relaxed), Mutex::new(grant));
+        Self { id, user, device, platform, grant, tenure: Mutex::default(), outbox: Mutex::default() }
+    }
+
+    /// Records the user's generation at the sign-in.
+    pub(super) fn sign_in(&self, generation: i64, wakeups: &mut Wakeups) {
+        self.tenure.lock().signed_in_at = Some(generation);
+        self.close_if_evicted(wakeups);
+    }
+
+    pub(super) fn evict(&self, generation: i64, code: CloseCode, wakeups: &mut Wakeups) {
+        self.tenure.lock().evicted_at = Some((generation, code));
+        self.close_if_evicted(wakeups);
+    }
+
+    fn close_if_evicted(&self, wakeups: &mut Wakeups) {
+        if let Tenure { signed_in_at: Some(signed_in), evicted_at: Some((evicted, code)) } = *self.tenure.lock()
+            && signed_in < evicted
+        {
+            self.close(code, wakeups);
+        }
     }
 
     /// Queues a frame. A socket that has no room for it is closed, so that it never misses one unawares.

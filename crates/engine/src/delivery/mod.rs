@@ -4,6 +4,7 @@
 //! rests on one fact: the hub gets every notice once, and those of one conversation in commit order. With SQLite the
 //! single writer hands them over; with PostgreSQL the [`Tail`] reads them back from the store.
 
+mod backlog;
 mod bus;
 mod changed;
 mod hub;
@@ -11,6 +12,8 @@ mod link;
 mod notice;
 mod roster;
 mod tail;
+mod watchers;
+mod whispers;
 
 pub use self::{
     bus::Bus,
@@ -22,4 +25,6 @@ pub(crate) use self::{
     link::Link,
     notice::{Audience, Notice},
     tail::Tail,
+    watchers::Watched,
+    whispers::Whispers,
 };

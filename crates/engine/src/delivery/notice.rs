@@ -1,10 +1,13 @@
-use hongyan_protocol::{Id, Seq, conversations::Receipt, events::Event};
+use hongyan_protocol::{
+    Id, Millis, Seq, conversations::Receipt, events::Event, moments::Response, presence::Typing, socket::CloseCode,
+};
 use serde::{Deserialize, Serialize};
 
+use super::Watched;
 use crate::{
     access::{Revocation, UserKey},
     apps::AppKey,
-    conversations::ConversationKey,
+    conversations::{ConversationKey, Span},
     sync::RowKey,
 };
 
@@ -23,6 +26,41 @@ pub(crate) enum Notice {
     Changed {
         user: UserKey,
         row: RowKey,
+    },
+    /// The same for the group's row of every member.
+    GroupChanged {
+        group: ConversationKey,
+    },
+    /// A member's `read` has passed these seqs.
+    Read {
+        group: ConversationKey,
+        seqs: Span,
+    },
+    /// What others may know of this user's presence has changed.
+    Presence {
+        user: UserKey,
+    },
+    /// Each of the user's sockets watches these until then.
+    Watch {
+        user: UserKey,
+        watched: Vec<Watched>,
+        until: Millis,
+    },
+    Response {
+        author: UserKey,
+        response: Box<Response>,
+    },
+    /// It is never committed: see [`super::Whispers`].
+    Typing {
+        to: Audience,
+        typing: Typing,
+    },
+    /// Closes the sockets that signed in before this generation, on one device or on all.
+    Evicted {
+        user: UserKey,
+        device: Option<Id>,
+        generation: i64,
+        code: CloseCode,
     },
     /// These users get the group's events from `since` on. It comes before the event that adds them.
     Joined {

@@ -5,7 +5,7 @@
 use std::{collections::hash_map::Entry, sync::Arc};
 
 use foldhash::{HashMap, HashSet};
-use hongyan_protocol::Seq;
+use hongyan_protocol::{Id, Seq};
 
 use super::{Audience, Link};
 use crate::{access::UserKey, conversations::ConversationKey};
@@ -73,6 +73,19 @@ impl Roster {
 
     pub(super) fn links(&self, user: &UserKey) -> &[Arc<Link>] {
         self.users.get(user).map_or(&[], |user| &user.links)
+    }
+
+    /// With no device, on all of them.
+    pub(super) fn on_device(&self, user: &UserKey, device: Option<Id>) -> impl Iterator<Item = &Arc<Link>> {
+        self.links(user).iter().filter(move |link| device.as_ref().is_none_or(|device| *device == link.device))
+    }
+
+    pub(super) fn members(&self, group: ConversationKey) -> impl Iterator<Item = &UserKey> {
+        self.groups.get(&group).into_iter().flat_map(HashMap::keys)
+    }
+
+    pub(super) fn is_member(&self, group: ConversationKey, user: &UserKey) -> bool {
+        self.groups.get(&group).is_some_and(|members| members.contains_key(user))
     }
 
     pub(super) fn all_links(&self) -> impl Iterator<Item = &Arc<Link>> {

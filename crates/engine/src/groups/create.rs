@@ -4,15 +4,12 @@ use hongyan_protocol::{
     events::EventType,
     groups::CreateGroup,
 };
-use hongyan_store::Named;
 
-use super::{
-    group::{Group, Profile},
-    rights::Standing,
-};
+use super::{Profile, group::Group, rights::Standing};
 use crate::{
     Engine,
     access::Actor,
+    contacts::strangers,
     conversations::{self, ConversationKey, Log},
     db::Write,
     error::{Reply, Result},
@@ -24,7 +21,7 @@ pub(crate) async fn create(engine: Engine, actor: Actor, params: CreateGroup) ->
         return Err(Code::Forbidden.because("only the backend may name an owner").at("owner"));
     }
     let id = match &params.id {
-        None => conversations::group_id(actor.user.as_ref(), params.client_id.as_ref()),
+        None => conversations::id_of_creation('g', actor.user.as_ref(), params.client_id.as_ref()),
         Some(_) if !actor.has_api_key => {
             return Err(Code::Forbidden.because("only a call with the API key may choose a group's id").at("id"));
         }
@@ -56,28 +53,34 @@ fn insert(write: &mut Write<'_, '_>, actor: &Actor, id: &Id, params: &CreateGrou
         users::require(write, &actor.key_of(owner), "owner")?;
     }
 
-    let log = Log::create(write, actor.app, id, ConversationKind::Group)?;
-    let profile = Profile {
-        name: params.name.clone(),
-        data: params.data.clone(),
-        style: params.style.unwrap_or_default(),
-        join: params.join.unwrap_or_default(),
-        history: params.history.unwrap_or_default(),
-        member_count: 0,
-    };
-    let Profile { name, data, style, join, history, .. } = &profile;
-    write.execute(
-        "INSERT INTO group_profiles (conversation, name, data, style, join_rule, history, member_count, creator, client_id)
-         VALUES ($1, $2, $3, $4, $5, $6, 0, $7, $8)",
-        (log.key, name, data, Named(style), Named(join), Named(history), &actor.user, &params.client_id),
-    )?;
-
-    let owner = actor.user.as_ref().or(params.owner.as_ref());
-    let mut group = Group { actor: actor.clone(), standing: Standing::Backend, log, profile };
-    let founders = group.outsiders(write, owner.into_iter().chain(members))?;
-    group.admit(write, EventType::GroupCreated, founders)?;
-    if let Some(owner) = owner {
-        group.make_owner(write, owner)?;
+    if let Some(caller) = actor.user_key() {
+        users::restrictions::require_voice(write, &caller)?;
+        strangers::may_add(write, &caller, members, "members", |_| true)?;
     }
+
+    let log = Log::create(write, actor.app, id, ConversationKind::Group)?;
+    write.execute(
+        "INSERT INTO group_profiles (conversation, creator, client_id, name, style, join_rule, history, dissolved,
+                                     member_count, pending_joins)
+         VALUES ($1, $2, $3, '', 'private', 'invite', 'joined', FALSE, 0, 0)",
+        (log.key, &actor.user, &params.client_id),
+    )?;
+    let mut group = Group { actor: actor.clone(), standing: Standing::Backend, log, profile: Profile::default() };
+    group.edit(write, |write, group| {
+        group.profile = Profile {
+            name: params.name.clone(),
+            avatar: params.avatar.clone(),
+            data: params.data.clone(),
+            style: params.style.unwrap_or_default(),
+            join: params.join.unwrap_or_default(),
+            history: params.history.unwrap_or_default(),
+            max_members: params.max_members.map(u32::from),
+            ..Profile::default()
+        };
+        let owner = actor.user.as_ref().or(params.owner.as_ref());
+        let founders = group.outsiders(write, owner.into_iter().chain(members))?;
+        group.admit(write, EventType::GroupCreated, founders)?;
+        owner.map_or(Ok(()), |owner| group.crown(write, owner))
+    })?;
     Ok(group.log.key)
 }

@@ -1,16 +1,10 @@
 //! A group, as loaded for one caller's write.
 
 use const_format::formatcp;
-use hongyan_protocol::{
-    Code, Data, Id, Line, Seq,
-    conversations::Conversation,
-    events::EventType,
-    groups::{History, Join, Style},
-};
-use hongyan_store::{FromRow, Named, Row, Tx, width};
-use serde::{Deserialize, Serialize};
+use hongyan_protocol::{Code, Id, Seq, conversations::Conversation, events::EventType, groups::Role};
+use hongyan_store::Tx;
 
-use super::rights::Standing;
+use super::{PROFILE, Profile, rights::Standing};
 use crate::{
     Engine,
     access::Actor,
@@ -18,29 +12,9 @@ use crate::{
     db::Write,
     delivery::Audience,
     error::{Reply, Result},
+    sync::RowKey,
+    users,
 };
-
-pub(crate) const PROFILE: &str = "g.name, g.data, g.style, g.join_rule, g.history, g.member_count";
-
-/// What every member sees of a group. A former member keeps a copy, as JSON, from when they left.
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub(crate) struct Profile {
-    pub(crate) name: Line,
-    pub(crate) data: Option<Data>,
-    pub(crate) style: Style,
-    pub(crate) join: Join,
-    pub(crate) history: History,
-    pub(crate) member_count: i64,
-}
-
-impl FromRow for Profile {
-    const WIDTH: usize = width(PROFILE);
-
-    fn read(row: &mut Row<'_>) -> hongyan_store::Result<Self> {
-        let (name, data, Named(style), Named(join), Named(history), member_count) = row.take()?;
-        Ok(Self { name, data, style, join, history, member_count })
-    }
-}
 
 pub(super) struct Group {
     pub(super) actor: Actor,
@@ -59,7 +33,7 @@ impl Group {
     ) -> Reply<Conversation> {
         let change = engine.write([conversations::lock(actor.app, &id)], move |write| {
             let mut group = Self::load(write, &actor, &id)?;
-            change(write, &mut group)?;
+            group.edit(write, &change)?;
             conversations::summarise_one(write, actor.user.as_ref(), group.log.key)
         });
         change.await
@@ -75,24 +49,45 @@ impl Group {
         Ok(Self { actor: actor.clone(), standing, log, profile })
     }
 
+    /// Runs `change`, and stores whatever it has done to the profile.
+    pub(super) fn edit<T>(
+        &mut self,
+        write: &mut Write<'_, '_>,
+        change: impl FnOnce(&mut Write<'_, '_>, &mut Self) -> Result<T>,
+    ) -> Result<T> {
+        let before = self.profile.clone();
+        let outcome = change(write, self)?;
+        self.profile.store_changes(write, self, &before)?;
+        Ok(outcome)
+    }
+
     /// Each user's row, if they are or ever were a member.
     pub(super) fn members(&self, tx: &mut Tx<'_>, users: &[Id]) -> Result<Vec<Option<Member>>> {
         const LOAD: &str = formatcp!("SELECT {MEMBER} FROM members m WHERE m.conversation = $1 AND m.user_id = $2");
         Ok(tx.optional_each(LOAD, users.iter().map(|user| (self.log.key, user)))?)
     }
 
-    /// Logs what the caller has done, and to whom.
-    pub(super) fn append(&mut self, write: &mut Write<'_, '_>, kind: EventType, users: Vec<Id>) -> Result<Seq> {
-        let content = Content { users, ..Content::default() };
+    /// The present member whom the param `user` names.
+    pub(super) fn member(&self, tx: &mut Tx<'_>, user: &Id) -> Result<(Member, Role)> {
+        users::require(tx, &self.actor.key_of(user), "user")?;
+        let member = self.members(tx, std::slice::from_ref(user))?.remove(0);
+        let outsider = || Code::NotAMember.because(format!("`{user}` is not a member of this group")).at("user");
+        Ok(member.and_then(|member| member.role.map(|role| (member, role))).ok_or_else(outsider)?)
+    }
+
+    /// Logs what the caller has done. The new head also raises the version of every member's row.
+    pub(super) fn append(&mut self, write: &mut Write<'_, '_>, kind: EventType, content: Content) -> Result<Seq> {
         let entry = Entry { kind, sender: self.actor.user.clone(), client_id: None, content };
         let to = Audience::Group(self.log.key);
         Appender::append_one(write, &mut self.log, entry, to)
     }
 
-    pub(super) fn count_members(&mut self, write: &mut Write<'_, '_>, change: i64) -> Result<()> {
-        self.profile.member_count += change;
-        const COUNT: &str = "UPDATE group_profiles SET member_count = $2 WHERE conversation = $1";
-        write.execute(COUNT, (self.log.key, self.profile.member_count))?;
-        Ok(())
+    pub(super) fn push_rows(&self, write: &mut Write<'_, '_>, users: &[Id]) {
+        users.iter().for_each(|user| write.changed(self.actor.key_of(user), RowKey::Conversation(self.log.key)));
     }
+}
+
+/// The content of an event that concerns these users.
+pub(super) fn about(users: impl IntoIterator<Item = Id>) -> Content {
+    Content { users: users.into_iter().collect(), ..Content::default() }
 }

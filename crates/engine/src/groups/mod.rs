@@ -2,13 +2,16 @@
 
 mod create;
 mod group;
-mod members;
+pub(crate) mod joining;
+pub(crate) mod members;
+pub(crate) mod profile;
 mod rights;
+pub(crate) mod roles;
 mod stays;
 
 pub(crate) use self::{
     create::create,
-    group::{PROFILE, Profile},
-    members::{add_members, leave, members, of_user, remove_members},
-    rights::not_a_member,
+    members::{member_ids_after, of_user},
+    profile::{PROFILE, Profile},
+    rights::{dissolved, not_a_member},
 };

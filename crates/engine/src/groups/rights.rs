@@ -1,10 +1,11 @@
-//! Who may do what in a group.
+//! Who may do what in a group. `docs/groups.md` has the same table, and a test holds the server to that one.
 
 use hongyan_protocol::{
     Code, Error,
     groups::{Role, Style},
 };
 
+use super::group::Group;
 use crate::error::Reply;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -16,26 +17,36 @@ pub(super) enum Standing {
 
 #[derive(Debug, Clone, Copy)]
 pub(super) enum Action {
-    SeeMembers,
+    TakePart,
     Invite,
-    /// Remove a member who has this role.
-    Remove(Role),
+    EditProfile,
+    /// Change how people join, decide on requests, and mute all.
+    Manage,
+    /// Remove or mute a member who has this role.
+    Discipline(Role),
+    /// Change the style or a role, transfer, and dissolve.
+    Govern,
 }
 
-impl Standing {
-    pub(super) fn may(self, action: Action, style: Style) -> Reply<()> {
-        let role = match self {
-            Self::Backend => return Ok(()),
-            Self::Outside => return Err(not_a_member()),
-            Self::Member(role) => role,
+impl Group {
+    pub(super) fn allow(&self, action: Action) -> Reply<()> {
+        let role = match self.standing {
+            _ if self.profile.dissolved => return Err(dissolved()),
+            Standing::Backend => return Ok(()),
+            Standing::Outside => return Err(not_a_member()),
+            Standing::Member(role) => role,
         };
         let (allowed, rule) = match action {
-            Action::SeeMembers => return Ok(()),
-            Action::Invite => (
-                style == Style::Private || role >= Role::Admin,
-                "only the owner and admins add members to a public group",
+            Action::TakePart => return Ok(()),
+            Action::Invite | Action::EditProfile => (
+                self.profile.style == Style::Private || role >= Role::Admin,
+                "in a public group, only the owner and admins may do that",
             ),
-            Action::Remove(target) => (role > target, "only somebody of a higher role may remove a member"),
+            Action::Manage => (role >= Role::Admin, "only the owner and admins may do that"),
+            Action::Discipline(target) => {
+                (role > target, "only somebody of a higher role than that member may do that")
+            }
+            Action::Govern => (role == Role::Owner, "only the owner may do that"),
         };
         if allowed { Ok(()) } else { Err(Code::Forbidden.because(rule)) }
     }
@@ -43,4 +54,8 @@ impl Standing {
 
 pub(crate) fn not_a_member() -> Error {
     Code::NotAMember.because("you are not a member of this group")
+}
+
+pub(crate) fn dissolved() -> Error {
+    Code::NotAMember.because("this group has been dissolved")
 }

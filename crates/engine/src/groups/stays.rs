@@ -5,20 +5,20 @@ use const_format::formatcp;
 use foldhash::HashSet;
 use hongyan_protocol::{
     Code, Id, Seq,
+    contacts::RequestState,
     events::EventType,
     groups::{History, Role},
-    limits,
 };
-use hongyan_store::{Json, Named, Tx};
+use hongyan_store::{Json, Tx};
 
-use super::group::Group;
+use super::group::{Group, about};
 use crate::{
     conversations::{ACTIVITY, Member},
     db::Write,
     delivery::Notice,
     error::Result,
     paging::encoded_len,
-    sync::RowKey,
+    settings,
 };
 
 /// An event that lists its users must still fit a page.
@@ -47,16 +47,21 @@ impl Group {
         Ok(rows.filter_map(|member| Some((member.user, member.role?))).collect())
     }
 
+    pub(super) fn require_room(&self, tx: &mut Tx<'_>, newcomers: usize) -> Result<()> {
+        let most = settings::load(tx, self.actor.app)?.group_members.min(self.profile.max_members.unwrap_or(u32::MAX));
+        if self.profile.member_count + newcomers as i64 > most.into() {
+            return Err(Code::GroupFull.because(format!("this group holds {most} members")).into());
+        }
+        Ok(())
+    }
+
     pub(super) fn admit(
         &mut self,
         write: &mut Write<'_, '_>,
         kind: EventType,
         mut newcomers: Vec<Member>,
     ) -> Result<()> {
-        if self.profile.member_count + newcomers.len() as i64 > limits::GROUP_MEMBERS as i64 {
-            let message = format!("a group holds {} members", limits::GROUP_MEMBERS);
-            return Err(Code::GroupFull.because(message).into());
-        }
+        self.require_room(write, newcomers.len())?;
         let (key, app, seq) = (self.log.key, self.actor.app, self.log.head + 1);
         if self.profile.history == History::All && self.log.messages > 0 {
             self.count_own_in_history(write, &mut newcomers)?;
@@ -78,12 +83,13 @@ impl Group {
                 (key, app, &it.user, seq, it.since, earlier, it.own_unread, it.last_sent, activity, stamp)
             }),
         )?;
-        self.count_members(write, newcomers.len() as i64)?;
+        self.profile.member_count += newcomers.len() as i64;
 
         let users: Vec<Id> = newcomers.into_iter().map(|member| member.user).collect();
         write.notify(Notice::Joined { group: key, app, users: users.clone(), since: seq });
         self.push_rows(write, &users);
-        self.append(write, kind, users).map(drop)
+        self.close_requests(write, &users, RequestState::Accepted)?;
+        self.append(write, kind, about(users)).map(drop)
     }
 
     pub(super) fn release(
@@ -103,35 +109,29 @@ impl Group {
         }
         let owner_leaves = leavers.iter().any(|(_, role)| *role == Role::Owner);
         let users: Vec<Id> = leavers.into_iter().map(|(user, _)| user).collect();
-        self.count_members(write, -(users.len() as i64))?;
-        let seq = self.append(write, kind, users.clone())?;
+        if owner_leaves {
+            self.pass_on_ownership(write, &users)?;
+        }
+        self.profile.member_count -= users.len() as i64;
+        let seq = self.append(write, kind, about(users.clone()))?;
 
         let (key, stamp) = (self.log.key, write.stamp());
         let leave = |user| (key, user, seq, Json(&self.profile), self.log.last_message_seq, stamp);
         write.execute_each(LEAVE, users.iter().map(leave))?;
         self.push_rows(write, &users);
         write.notify(Notice::Left { group: key, app: self.actor.app, users });
-        if owner_leaves { self.pass_on_ownership(write) } else { Ok(()) }
-    }
-
-    pub(super) fn make_owner(&self, write: &mut Write<'_, '_>, user: &Id) -> Result<()> {
-        let params = (self.log.key, user, Named(Role::Owner), write.stamp());
-        write.execute(
-            "UPDATE members SET role = $3, version = version + 1, stamp = $4 WHERE conversation = $1 AND user_id = $2",
-            params,
-        )?;
-        self.push_rows(write, std::slice::from_ref(user));
         Ok(())
     }
 
-    fn pass_on_ownership(&mut self, write: &mut Write<'_, '_>) -> Result<()> {
+    fn pass_on_ownership(&mut self, write: &mut Write<'_, '_>, leavers: &[Id]) -> Result<()> {
         const HEIR: &str = "
-            SELECT user_id FROM members WHERE conversation = $1 AND left_seq IS NULL
+            SELECT user_id FROM members WHERE conversation = $1 AND left_seq IS NULL AND NOT (user_id = ANY($2))
             ORDER BY role = 'admin' DESC, joined_seq, user_id LIMIT 1";
-        match write.optional(HEIR, (self.log.key,))? {
-            Some(heir) => self.make_owner(write, &heir),
-            None => Ok(()),
+        match write.optional(HEIR, (self.log.key, leavers))? {
+            Some(heir) => self.hand_over(write, &heir)?,
+            None => self.profile.owner = None,
         }
+        Ok(())
     }
 
     /// The backend can send in the name of an outsider. When history is opened to them, that is not unread.
@@ -148,10 +148,6 @@ impl Group {
             }
         }
         Ok(())
-    }
-
-    fn push_rows(&self, write: &mut Write<'_, '_>, users: &[Id]) {
-        users.iter().for_each(|user| write.changed(self.actor.key_of(user), RowKey::Conversation(self.log.key)));
     }
 }
 

@@ -1,14 +1,14 @@
 //! Sending messages, and reading them back.
 
 mod history;
-mod rate;
+pub(crate) mod readers;
 mod rules;
 mod send;
 mod store;
 
 pub(crate) use self::{
     history::{list, list_events},
-    rate::SendRates,
+    rules::may_speak,
     send::{Draft, Stored, send},
     store::store,
 };

@@ -1,87 +1,174 @@
-//! Who may send what where: one query for the facts, and a pure function of them.
+//! Who may speak where: one query for the facts, and a pure function of them.
 
 use const_format::formatcp;
-use hongyan_protocol::{Code, Id, Millis, Seq, conversations::ConversationKind};
-use hongyan_store::{FromRow, Row, Tx};
+use hongyan_protocol::{Code, Id, Millis, Seq, conversations::ConversationKind, groups::Role};
+use hongyan_store::{FromRow, Named, Row, Tx};
 
-use super::Draft;
 use crate::{
+    access::UserKey,
+    apps::AppKey,
+    clock::refuse_until,
+    contacts::{blocks::blocked, strangers::Acquaintance},
     conversations::{self, LOG, Log},
-    error::{Reply, Result},
-    groups, users,
+    delivery::Audience,
+    error::{Reply, Result, internal},
+    groups, settings,
+    users::{
+        self,
+        restrictions::{RESTRAINTS, Restraints},
+    },
 };
+
+/// Who speaks, and where.
+#[derive(Debug, Clone)]
+pub(super) struct Address {
+    pub(super) app: AppKey,
+    pub(super) conversation: Id,
+    /// Set when the message was addressed to a user, whose conversation may not exist yet.
+    pub(super) to: Option<Id>,
+    /// `None` in a system message.
+    pub(super) sender: Option<Id>,
+    pub(super) by_backend: bool,
+    pub(super) client_id: Option<Id>,
+}
 
 /// All that a send depends on, read under its conversation's lock. Nothing is cached, so nothing can be stale.
 pub(super) struct Facts {
     /// `None` before the first message.
     pub(super) log: Option<Log>,
-    pub(super) sender: Option<Sender>,
+    pub(super) sender: Option<Restraints>,
     pub(super) membership: Option<Membership>,
     /// The seq and time of an earlier message with the same `client_id`.
     pub(super) original: Option<(Seq, Millis)>,
-}
-
-pub(super) struct Sender {
-    pub(super) send_rate: Option<u32>,
+    is_dissolved: bool,
+    all_muted_until: Option<Millis>,
+    is_blocked: bool,
 }
 
 pub(super) struct Membership {
     pub(super) is_present: bool,
     pub(super) peer: Option<Id>,
+    role: Option<Role>,
+    muted_until: Option<Millis>,
+}
+
+/// Whether `user` could send a message here now, and who would get it. For what is not a message, but reaches others.
+pub(crate) fn may_speak(tx: &mut Tx<'_>, user: &UserKey, conversation: &Id, now: Millis) -> Result<Audience> {
+    let (app, conversation, sender) = (user.app, conversation.clone(), Some(user.id.clone()));
+    let address = Address { app, conversation, to: None, sender, by_backend: false, client_id: None };
+    let facts = Facts::load(tx, [&address])?.remove(0).ok_or_else(internal)?;
+    facts.allow(&address, now)?;
+    if let Some(pair) = facts.pair(&address) {
+        Acquaintance::load(tx, &[pair])?[0].may_send(&settings::load(tx, app)?, now)?;
+    }
+    address.audience(tx, facts.log.as_ref().ok_or_else(internal)?, facts.membership.as_ref())
 }
 
 impl Facts {
-    /// `None` for a draft whose app has been deleted.
-    pub(super) fn load(tx: &mut Tx<'_>, drafts: &[&Draft]) -> Result<Vec<Option<Self>>> {
+    /// `None` for an address whose app has been deleted.
+    pub(super) fn load<'a>(
+        tx: &mut Tx<'_>,
+        addresses: impl IntoIterator<Item = &'a Address>,
+    ) -> Result<Vec<Option<Self>>> {
         const FACTS: &str = formatcp!(
-            "SELECT {LOG}, u.app, u.send_rate, m.conversation, m.left_seq, m.peer, e.seq, e.created_at
+            "SELECT {LOG}, {RESTRAINTS}, m.conversation, m.left_seq, m.peer, m.role, m.muted_until, e.seq, e.created_at,
+                    g.dissolved, g.all_muted_until, b.removed
              FROM apps a
              LEFT JOIN conversations c ON c.app = $1 AND c.id = $2
              LEFT JOIN users u ON u.app = $1 AND u.id = $3
              LEFT JOIN members m ON m.conversation = c.key AND m.user_id = $3
              LEFT JOIN events e ON e.sender = $3 AND e.conversation = c.key AND e.client_id = $4
+             LEFT JOIN group_profiles g ON g.conversation = c.key
+             LEFT JOIN blocks b ON b.app = $1 AND b.user_id = coalesce(m.peer, $5) AND b.blocked = $3
              WHERE a.key = $1 AND a.id IS NOT NULL"
         );
         let params =
-            drafts.iter().map(|it| (it.app, &it.conversation, it.sender.as_deref().unwrap_or(""), &it.client_id));
-        Ok(tx.optional_each(FACTS, params)?)
+            |it: &'a Address| (it.app, &it.conversation, it.sender.as_deref().unwrap_or(""), &it.client_id, &it.to);
+        Ok(tx.optional_each(FACTS, addresses.into_iter().map(params))?)
     }
 
-    pub(super) fn allow(&self, draft: &Draft) -> Reply<()> {
-        if self.log.is_none() && draft.to.is_none() {
-            return Err(conversations::unknown(&draft.conversation));
+    /// Every rule but those for strangers and for the rate.
+    pub(super) fn allow(&self, address: &Address, now: Millis) -> Reply<()> {
+        let kind = match &self.log {
+            Some(log) => log.kind,
+            None if address.to.is_some() => ConversationKind::Direct,
+            None => return Err(conversations::unknown(&address.conversation)),
+        };
+        let is_outsider = self.log.is_some() && self.membership.is_none();
+        if is_outsider && !address.by_backend {
+            return Err(conversations::unknown(&address.conversation));
         }
-        let Some(sender) = &draft.sender else { return Ok(()) };
-        if self.sender.is_none() {
-            return Err(users::unknown(sender).at("sender"));
+        if self.is_dissolved {
+            return Err(groups::dissolved());
         }
-        let Some(log) = &self.log else { return Ok(()) };
-        match (log.kind, &self.membership) {
-            (ConversationKind::Group, _) if draft.by_backend => Ok(()),
-            (_, None) if draft.by_backend => {
-                Err(Code::NotAMember.because("the sender is not a side of this conversation").at("sender"))
-            }
-            (_, None) => Err(conversations::unknown(&draft.conversation)),
-            (ConversationKind::System, _) => {
-                Err(Code::Forbidden.because("only system messages go in this conversation"))
-            }
-            (_, Some(Membership { is_present: false, .. })) => Err(groups::not_a_member()),
-            (_, Some(_)) => Ok(()),
+        let Some(id) = &address.sender else { return Ok(()) };
+        let sender = self.sender.as_ref().ok_or_else(|| users::unknown(id).at("sender"))?;
+        if kind == ConversationKind::System {
+            return Err(Code::Forbidden.because("only system messages go in this conversation"));
+        }
+        if is_outsider && kind != ConversationKind::Group {
+            return Err(Code::NotAMember.because("the sender is not a side of this conversation").at("sender"));
+        }
+        if address.by_backend {
+            return Ok(());
+        }
+        if let Some(member) = &self.membership {
+            member.may_speak(self.all_muted_until, now)?;
+        }
+        sender.may_speak(now)?;
+        if self.is_blocked { Err(blocked()) } else { Ok(()) }
+    }
+
+    /// The sender and the recipient, if the rules for strangers apply.
+    pub(super) fn pair<'a>(&'a self, address: &'a Address) -> Option<(AppKey, &'a Id, &'a Id)> {
+        let sender = address.sender.as_ref().filter(|_| !address.by_backend)?;
+        let recipient = address.to.as_ref().or_else(|| self.membership.as_ref()?.peer.as_ref())?;
+        (sender != recipient).then_some((address.app, sender, recipient))
+    }
+}
+
+impl Membership {
+    fn may_speak(&self, all_muted_until: Option<Millis>, now: Millis) -> Reply<()> {
+        if !self.is_present {
+            return Err(groups::not_a_member());
+        }
+        refuse_until(self.muted_until, now, || Code::Muted.because("you are muted in this group"))?;
+        let all_muted_until = all_muted_until.filter(|_| self.role < Some(Role::Admin));
+        refuse_until(all_muted_until, now, || {
+            Code::Muted.because("only the owner and admins may speak in this group now")
+        })
+    }
+}
+
+impl Address {
+    pub(super) fn audience(&self, tx: &mut Tx<'_>, log: &Log, membership: Option<&Membership>) -> Result<Audience> {
+        let pair = |id: &Id, peer: Option<&Id>| Audience::with_peer(UserKey { app: self.app, id: id.clone() }, peer);
+        match (&self.to, &self.sender, membership) {
+            (Some(to), sender, _) => Ok(pair(to, sender.as_ref())),
+            (None, Some(sender), Some(Membership { peer: Some(peer), .. })) => Ok(pair(sender, Some(peer))),
+            (None, ..) => log.audience(tx),
         }
     }
 }
 
 impl FromRow for Facts {
-    const WIDTH: usize = Log::WIDTH + 7;
+    const WIDTH: usize = Log::WIDTH + Restraints::WIDTH + 10;
 
     fn read(row: &mut Row<'_>) -> hongyan_store::Result<Self> {
+        let membership = |(_, left, peer, role, muted_until): (i64, Option<Seq>, _, Option<_>, _)| Membership {
+            is_present: left.is_none(),
+            peer,
+            role: role.map(|Named(role)| role),
+            muted_until,
+        };
         Ok(Self {
             log: row.take()?,
-            sender: row.take::<Option<(i64, _)>>()?.map(|(_, send_rate)| Sender { send_rate }),
-            membership: row
-                .take::<Option<(i64, Option<Seq>, _)>>()?
-                .map(|(_, left, peer)| Membership { is_present: left.is_none(), peer }),
+            sender: row.take()?,
+            membership: row.take::<Option<_>>()?.map(membership),
             original: row.take()?,
+            is_dissolved: row.take::<Option<bool>>()? == Some(true),
+            all_muted_until: row.take()?,
+            is_blocked: row.take::<Option<bool>>()? == Some(false),
         })
     }
 }

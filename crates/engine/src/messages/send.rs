@@ -1,15 +1,15 @@
 //! `messages.send`, outside the transaction: all that can be settled without the store.
 
 use hongyan_protocol::{
-    Code, Id, Millis, Seq, limits,
+    Code, Millis, Seq, limits,
     messages::{Delivery, SendMessage, Sent},
 };
 use hongyan_store::Lock;
 
+use super::rules::Address;
 use crate::{
     Engine,
     access::Actor,
-    apps::AppKey,
     conversations::{self, Content},
     delivery::Audience,
     error::Reply,
@@ -21,7 +21,7 @@ const ENVELOPE_BYTES: usize = 1024;
 
 pub(crate) async fn send(engine: Engine, actor: Actor, params: SendMessage) -> Reply<Sent> {
     let draft = Draft::new(actor, params)?;
-    let (conversation, sender) = (draft.conversation.clone(), draft.sender.clone());
+    let (conversation, sender) = (draft.address.conversation.clone(), draft.address.sender.clone());
     let Stored { seq, created_at, duplicate, audience } = engine.writer.send(draft).await?;
     let pushed = engine.hub.reaches_others(&audience, seq, sender.as_ref());
     let delivery = if pushed { Delivery::Pushed } else { Delivery::Stored };
@@ -30,14 +30,7 @@ pub(crate) async fn send(engine: Engine, actor: Actor, params: SendMessage) -> R
 
 /// A well-formed message on its way to the writer.
 pub(crate) struct Draft {
-    pub(super) app: AppKey,
-    pub(super) conversation: Id,
-    /// Set when the message was addressed to a user, whose conversation may not exist yet.
-    pub(super) to: Option<Id>,
-    /// `None` in a system message.
-    pub(super) sender: Option<Id>,
-    pub(super) by_backend: bool,
-    pub(super) client_id: Option<Id>,
+    pub(super) address: Address,
     pub(super) content: Content,
     bytes: usize,
 }
@@ -72,11 +65,15 @@ impl Draft {
             let message = format!("the message is over {} bytes once it is encoded as JSON", limits::MESSAGE_BYTES);
             return Err(Code::TooLarge.because(message).at("text"));
         }
-        Ok(Self { app: actor.app, conversation, to, sender, by_backend, client_id, content, bytes })
+        Ok(Self {
+            address: Address { app: actor.app, conversation, to, sender, by_backend, client_id },
+            content,
+            bytes,
+        })
     }
 
     pub(crate) fn lock(&self) -> Lock {
-        conversations::lock(self.app, &self.conversation)
+        conversations::lock(self.address.app, &self.address.conversation)
     }
 
     /// At most this much, as an event in a frame.

@@ -1,30 +1,36 @@
-//! `messages.send`, inside the transaction. A whole batch takes one read and three writes.
+//! `messages.send`, inside the transaction. A whole batch takes two reads and three writes.
 
-use std::collections::hash_map;
+use std::{collections::hash_map, time::Duration};
 
 use foldhash::{HashMap, HashSet};
-use hongyan_protocol::{Code, Id, Millis, Seq, conversations::ConversationKind, events::EventType, settings::Settings};
+use hongyan_protocol::{
+    Code, Id, Millis, Seq,
+    conversations::ConversationKind,
+    events::EventType,
+    settings::{Settings, Strangers},
+};
 
 use super::{
     Draft, Stored,
-    rules::{Facts, Membership},
+    rules::{Address, Facts},
 };
 use crate::{
     access::UserKey,
     apps::AppKey,
+    contacts::strangers::{Acquaintance, Allowance},
     conversations::{Appender, ConversationKey, Entry, Log},
     db::Write,
-    delivery::Audience,
     error::{Failure, Reply, Result, internal},
     settings,
     sync::RowKey,
+    throttle::Rate,
     users,
 };
 
 /// Stores the drafts in order. One that is refused takes no seq, and does not stop the next.
 pub(crate) fn store(write: &mut Write<'_, '_>, drafts: &[&Draft]) -> Result<Vec<Reply<Stored>>> {
-    let facts = Facts::load(write, drafts)?;
-    let mut batch = Batch::default();
+    let facts = Facts::load(write, drafts.iter().map(|draft| &draft.address))?;
+    let mut batch = Batch::new(write, drafts, &facts)?;
     let outcomes = drafts.iter().zip(facts).map(|(draft, facts)| Failure::outcome(batch.add(write, draft, facts)));
     let outcomes = outcomes.collect::<Result<_>>()?;
     batch.appender.store(write)?;
@@ -32,79 +38,125 @@ pub(crate) fn store(write: &mut Write<'_, '_>, drafts: &[&Draft]) -> Result<Vec<
         "UPDATE members SET own_unread = own_unread + $3, last_sent_seq = $4 WHERE conversation = $1 AND user_id = $2",
         batch.own.iter().map(|((conversation, user), (count, last))| (conversation, user, count, last)),
     )?;
+    write.execute_each(
+        "UPDATE members SET stranger_sends = $3, stranger_since = $4 WHERE conversation = $1 AND user_id = $2",
+        batch.allowances.iter().map(|((conversation, user), used)| (conversation, user, used.sends, used.since)),
+    )?;
     Ok(outcomes)
 }
 
 /// What the batch has done so far, which the facts that were read before it cannot show.
 #[derive(Default)]
 struct Batch<'a> {
+    settings: HashMap<AppKey, Settings>,
+    /// By sender and recipient. An app that is open to strangers needs none.
+    acquaintances: HashMap<(AppKey, Id, Id), Acquaintance>,
     appender: Appender,
     opened: HashSet<(AppKey, &'a Id)>,
     originals: HashMap<(ConversationKey, Option<&'a Id>, &'a Id), (Seq, Millis)>,
     /// For each member who has sent: how many, and the last seq.
     own: HashMap<(ConversationKey, &'a Id), (i64, Seq)>,
-    settings: HashMap<AppKey, Settings>,
+    allowances: HashMap<(ConversationKey, &'a Id), Allowance>,
 }
 
 impl<'a> Batch<'a> {
+    fn new(write: &mut Write<'_, '_>, drafts: &[&Draft], facts: &[Option<Facts>]) -> Result<Self> {
+        let (mut batch, mut pairs) = (Self::default(), Vec::new());
+        for (Draft { address, .. }, facts) in drafts.iter().zip(facts) {
+            let Some(facts) = facts else { continue };
+            if let hash_map::Entry::Vacant(unknown) = batch.settings.entry(address.app) {
+                unknown.insert(settings::load(write, address.app)?);
+            }
+            pairs.extend(facts.pair(address).filter(|_| batch.settings[&address.app].strangers != Strangers::Open));
+        }
+        let keys = pairs.iter().map(|&(app, from, to)| (app, from.clone(), to.clone()));
+        batch.acquaintances = keys.zip(Acquaintance::load(write, &pairs)?).collect();
+        Ok(batch)
+    }
+
     fn add(&mut self, write: &mut Write<'_, '_>, draft: &'a Draft, mut facts: Option<Facts>) -> Result<Stored> {
-        if self.opened.contains(&(draft.app, &draft.conversation)) {
-            facts = Facts::load(write, &[draft])?.pop().flatten();
+        let address @ Address { app, conversation, to, sender, client_id, .. } = &draft.address;
+        if self.opened.contains(&(*app, conversation)) {
+            facts = Facts::load(write, [address])?.remove(0);
         }
         let facts = facts.ok_or_else(|| Code::Unauthorized.because("the app has been deleted"))?;
 
         // A retry is answered before any rule is asked: the first try has already succeeded.
-        if let (Some(log), Some(client_id)) = (&facts.log, &draft.client_id)
+        if let (Some(log), Some(client_id)) = (&facts.log, client_id)
             && let Some(&(seq, created_at)) =
-                facts.original.as_ref().or(self.originals.get(&(log.key, draft.sender.as_ref(), client_id)))
+                facts.original.as_ref().or(self.originals.get(&(log.key, sender.as_ref(), client_id)))
         {
-            let audience = audience(write, draft, log, facts.membership.as_ref())?;
+            let audience = address.audience(write, log, facts.membership.as_ref())?;
             return Ok(Stored { seq, created_at, duplicate: true, audience });
         }
 
-        facts.allow(draft)?;
-        if let (None, Some(to)) = (&facts.log, &draft.to) {
-            users::require(write, &UserKey { app: draft.app, id: to.clone() }, "to")?;
+        facts.allow(address, write.now)?;
+        if let (None, Some(to)) = (&facts.log, to) {
+            users::require(write, &UserKey { app: *app, id: to.clone() }, "to")?;
         }
-        self.take_from_rate(write, draft, &facts)?;
+        let allowance = self.check_strangers(write, address, &facts)?;
+        self.take_from_rate(write, address, &facts)?;
 
         let (log, is_member) = match facts.log {
             Some(log) => (log, facts.membership.as_ref().is_some_and(|membership| membership.is_present)),
-            None => (self.open(write, draft)?, true),
+            None => (self.open(write, address)?, true),
         };
-        let audience = audience(write, draft, &log, facts.membership.as_ref())?;
-        let (sender, client_id, content) = (draft.sender.clone(), draft.client_id.clone(), draft.content.clone());
-        let entry = Entry { kind: EventType::MessageCreated, sender, client_id, content };
+        let audience = address.audience(write, &log, facts.membership.as_ref())?;
+        let content = draft.content.clone();
+        let entry =
+            Entry { kind: EventType::MessageCreated, sender: sender.clone(), client_id: client_id.clone(), content };
         let seq = self.appender.append(write, &log, entry, audience.clone());
-        if let Some(client_id) = &draft.client_id {
-            self.originals.insert((log.key, draft.sender.as_ref(), client_id), (seq, write.now));
+        if let Some(client_id) = client_id {
+            self.originals.insert((log.key, sender.as_ref(), client_id), (seq, write.now));
         }
-        if let Some(sender) = draft.sender.as_ref().filter(|_| is_member) {
+        if let Some(sender) = sender.as_ref().filter(|_| is_member) {
             let own = self.own.entry((log.key, sender)).or_default();
             *own = (own.0 + 1, seq);
+            self.allowances.extend(allowance.map(|allowance| ((log.key, sender), allowance)));
         }
         Ok(Stored { seq, created_at: write.now, duplicate: false, audience })
     }
 
-    fn take_from_rate(&mut self, write: &mut Write<'_, '_>, draft: &Draft, facts: &Facts) -> Result<()> {
-        let (Some(id), Some(sender), false) = (&draft.sender, &facts.sender, draft.by_backend) else { return Ok(()) };
-        let settings = match self.settings.entry(draft.app) {
-            hash_map::Entry::Occupied(known) => known.into_mut(),
-            hash_map::Entry::Vacant(unknown) => unknown.insert(settings::load(write, draft.app)?),
+    fn check_strangers(
+        &self,
+        write: &mut Write<'_, '_>,
+        address: &Address,
+        facts: &Facts,
+    ) -> Result<Option<Allowance>> {
+        let settings = &self.settings[&address.app];
+        let Some(pair @ (app, from, to)) = facts.pair(address).filter(|_| settings.strangers != Strangers::Open) else {
+            return Ok(None);
         };
-        let rate = sender.send_rate.unwrap_or(settings.send_rate);
-        Ok(write.send_rates().take(UserKey { app: draft.app, id: id.clone() }, rate, write.now)?)
+        let mut standing = match self.acquaintances.get(&(app, from.clone(), to.clone())) {
+            Some(standing) => *standing,
+            None => Acquaintance::load(write, &[pair])?[0],
+        };
+        if let Some(log) = &facts.log {
+            standing.has_had_reply |= self.own.contains_key(&(log.key, to));
+            standing.allowance = *self.allowances.get(&(log.key, from)).unwrap_or(&standing.allowance);
+        }
+        Ok(standing.may_send(settings, write.now)?)
+    }
+
+    fn take_from_rate(&self, write: &Write<'_, '_>, address: &Address, facts: &Facts) -> Reply<()> {
+        let (Some(id), Some(sender), false) = (&address.sender, &facts.sender, address.by_backend) else {
+            return Ok(());
+        };
+        let per_second = sender.send_rate.unwrap_or(self.settings[&address.app].send_rate);
+        let Some(one_every) = Duration::from_secs(1).checked_div(per_second) else { return Ok(()) };
+        let rate = Rate { one_every, burst: 10 * i64::from(per_second), of: "messages" };
+        write.send_rates().take(UserKey { app: address.app, id: id.clone() }, rate, write.now)
     }
 
     /// Creates a direct or system conversation, for its first message.
-    fn open(&mut self, write: &mut Write<'_, '_>, draft: &'a Draft) -> Result<Log> {
-        let (app, to) = (draft.app, draft.to.as_ref().ok_or_else(internal)?);
-        let (kind, sides) = match &draft.sender {
+    fn open(&mut self, write: &mut Write<'_, '_>, address: &'a Address) -> Result<Log> {
+        let (app, to) = (address.app, address.to.as_ref().ok_or_else(internal)?);
+        let (kind, sides) = match &address.sender {
             None => (ConversationKind::System, vec![(to, None)]),
             Some(sender) if sender == to => (ConversationKind::Direct, vec![(to, Some(to))]),
             Some(sender) => (ConversationKind::Direct, vec![(to, Some(sender)), (sender, Some(to))]),
         };
-        let log = Log::create(write, app, &draft.conversation, kind)?;
+        let log = Log::create(write, app, &address.conversation, kind)?;
         let stamp = write.stamp();
         write.execute_each(
             "INSERT INTO members (conversation, app, user_id, peer, joined_seq, since_seq, activity, stamp, created_stamp)
@@ -115,21 +167,7 @@ impl<'a> Batch<'a> {
             let rows = [RowKey::Conversation(log.key)].into_iter().chain(peer.cloned().map(RowKey::User));
             rows.for_each(|row| write.changed(UserKey { app, id: id.clone() }, row));
         }
-        self.opened.insert((app, &draft.conversation));
+        self.opened.insert((app, &address.conversation));
         Ok(log)
     }
-}
-
-fn audience(write: &mut Write<'_, '_>, draft: &Draft, log: &Log, membership: Option<&Membership>) -> Result<Audience> {
-    let pair = |id: &Id, peer: Option<&Id>| Audience::with_peer(UserKey { app: draft.app, id: id.clone() }, peer);
-    Ok(match (&draft.to, &draft.sender, membership) {
-        _ if log.kind == ConversationKind::Group => Audience::Group(log.key),
-        (Some(to), sender, _) => pair(to, sender.as_ref()),
-        (None, Some(sender), Some(membership)) => pair(sender, membership.peer.as_ref()),
-        (None, ..) => {
-            const SIDES: &str = "SELECT user_id, peer FROM members WHERE conversation = $1 LIMIT 1";
-            let (user, peer): (Id, Option<Id>) = write.one(SIDES, (log.key,))?;
-            pair(&user, peer.as_ref())
-        }
-    })
 }

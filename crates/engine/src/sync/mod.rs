@@ -8,7 +8,12 @@ mod pager;
 
 use hongyan_protocol::{
     Id, Limit,
-    sync::{Changes, SyncRows, Synced},
+    contacts::{Block, Contact, ContactRequest},
+    conversations::Conversation,
+    devices::Device,
+    groups::JoinRequest,
+    sync::{Changes, Row, SyncRows, Synced},
+    users::{Personal, User},
 };
 use hongyan_store::{FromRow, Param, Tx};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
@@ -17,17 +22,16 @@ use self::pager::Pager;
 use crate::{
     Engine,
     access::UserKey,
-    conversations::{ConversationKey, Conversations},
+    conversations::ConversationKey,
     error::{Reply, Result},
     paging::{Room, decode_cursor},
-    users::Profiles,
 };
 
 /// One kind of row that a device mirrors.
 pub(crate) trait Mirror {
     /// Never changes for a row, so that paging by it skips none. Its default comes before every row.
     type Key: Param + FromRow + Default + Serialize + DeserializeOwned;
-    type Row: Serialize;
+    type Row: MirroredRow;
 
     /// Names this kind in a cursor, so it never changes.
     const NAME: &'static str;
@@ -38,12 +42,24 @@ pub(crate) trait Mirror {
     fn load(tx: &mut Tx<'_>, user: &UserKey, keys: &[Self::Key]) -> Result<Vec<Option<Self::Row>>>;
 
     fn list(changes: &mut Changes) -> &mut Vec<Self::Row>;
+}
 
+pub(crate) trait MirroredRow: Serialize {
     /// A device that starts from nothing is spared these.
-    fn is_tombstone(_: &Self::Row) -> bool {
+    fn is_tombstone(&self) -> bool {
         false
     }
 }
+
+impl<T: Serialize, Key: Serialize> MirroredRow for Row<T, Key> {
+    fn is_tombstone(&self) -> bool {
+        matches!(self, Self::Removed(_))
+    }
+}
+
+impl MirroredRow for User {}
+impl MirroredRow for Personal {}
+impl MirroredRow for JoinRequest {}
 
 /// SQL for "this stamp is after the cursor's position", in [`Mirror::CHANGED`].
 macro_rules! since {
@@ -53,19 +69,44 @@ macro_rules! since {
 }
 pub(crate) use since;
 
+/// [`Mirror::CHANGED`] for a table whose key is `(app, user_id, $key)`.
+macro_rules! changed_in {
+    ($table:literal, $key:literal) => {
+        const_format::formatcp!(
+            "SELECT {key} FROM {table} WHERE app = $1 AND user_id = $2 AND {key} > $3 AND {since} ORDER BY {key} LIMIT $6",
+            table = $table,
+            key = $key,
+            since = crate::sync::since!("stamp"),
+        )
+    };
+}
+pub(crate) use changed_in;
+
 /// One mirrored row, for a `changed` notification.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) enum RowKey {
     Conversation(ConversationKey),
+    Contact(Id),
+    Request(i64),
+    Block(Id),
     User(Id),
+    JoinRequest(ConversationKey),
+    Device(Id),
+    Personal,
 }
 
 pub(crate) async fn sync(engine: Engine, user: UserKey, params: SyncRows) -> Reply<Synced> {
     let cursor = decode_cursor(params.cursor.as_deref())?;
     let sync = engine.read(move |tx| {
         let mut pager = Pager::new(tx, &user, cursor, params.limit)?;
-        pager.add::<Conversations>(tx)?;
-        pager.add::<Profiles>(tx)?;
+        pager.add::<Conversation>(tx)?;
+        pager.add::<Contact>(tx)?;
+        pager.add::<ContactRequest>(tx)?;
+        pager.add::<Block>(tx)?;
+        pager.add::<User>(tx)?;
+        pager.add::<JoinRequest>(tx)?;
+        pager.add::<Device>(tx)?;
+        pager.add::<Personal>(tx)?;
         pager.finish()
     });
     sync.await
@@ -77,13 +118,23 @@ pub(crate) fn load_changed(
     user: &UserKey,
     rows: impl IntoIterator<Item = RowKey>,
 ) -> Result<Vec<Changes>> {
-    let mut frames = Frames::default();
+    let (mut frames, mut conversations, mut contacts, mut users) = (Frames::default(), vec![], vec![], vec![]);
     for row in rows {
         match row {
-            RowKey::Conversation(key) => frames.add::<Conversations>(tx, user, key)?,
-            RowKey::User(id) => frames.add::<Profiles>(tx, user, id)?,
+            // These may come by the thousand, and are loaded in bulk.
+            RowKey::Conversation(key) => conversations.push(key),
+            RowKey::Contact(id) => contacts.push(id),
+            RowKey::User(id) => users.push(id),
+            RowKey::Request(key) => frames.add::<ContactRequest>(tx, user, &[key])?,
+            RowKey::Block(id) => frames.add::<Block>(tx, user, &[id])?,
+            RowKey::JoinRequest(key) => frames.add::<JoinRequest>(tx, user, &[key])?,
+            RowKey::Device(id) => frames.add::<Device>(tx, user, &[id])?,
+            RowKey::Personal => frames.add::<Personal>(tx, user, std::slice::from_ref(&user.id))?,
         }
     }
+    frames.add::<Conversation>(tx, user, &conversations)?;
+    frames.add::<Contact>(tx, user, &contacts)?;
+    frames.add::<User>(tx, user, &users)?;
     Ok(frames.0.into_iter().map(|(changes, _)| changes).collect())
 }
 
@@ -91,16 +142,14 @@ pub(crate) fn load_changed(
 struct Frames(Vec<(Changes, Room)>);
 
 impl Frames {
-    fn add<M: Mirror>(&mut self, tx: &mut Tx<'_>, user: &UserKey, key: M::Key) -> Result<()> {
-        let Some(row) = M::load(tx, user, &[key])?.pop().flatten() else { return Ok(()) };
-        loop {
-            if let Some((changes, room)) = self.0.last_mut()
-                && room.take(&row)
-            {
-                M::list(changes).push(row);
-                return Ok(());
+    fn add<M: Mirror>(&mut self, tx: &mut Tx<'_>, user: &UserKey, keys: &[M::Key]) -> Result<()> {
+        for row in M::load(tx, user, keys)?.into_iter().flatten() {
+            while !self.0.last_mut().is_some_and(|(_, room)| room.take(&row)) {
+                self.0.push((Changes::default(), Room::new(Limit(usize::MAX))));
             }
-            self.0.push((Changes::default(), Room::new(Limit(usize::MAX))));
+            let (changes, _) = self.0.last_mut().expect("the row has room in it");
+            M::list(changes).push(row);
         }
+        Ok(())
     }
 }

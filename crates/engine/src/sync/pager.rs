@@ -7,7 +7,7 @@ use hongyan_protocol::{
 use hongyan_store::{Position, Tx};
 use serde::{Deserialize, Serialize};
 
-use super::Mirror;
+use super::{Mirror, MirroredRow};
 use crate::{
     access::UserKey,
     error::Result,
@@ -17,6 +17,10 @@ use crate::{
 /// Rows are loaded this many at a time, since a few large ones may fill the page.
 const CHUNK: usize = 32;
 
+/// A round of several pages may span a reconnect, and what changed behind it meanwhile was pushed to nobody. So another
+/// round follows it, until one fits a page. This many in a row, so that a busy account still gets to the end.
+const FOLLOW_UPS: u8 = 3;
+
 #[derive(Serialize, Deserialize)]
 pub(super) struct Cursor {
     epoch: String,
@@ -25,6 +29,8 @@ pub(super) struct Cursor {
     /// Set between the pages of a round.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     round: Option<Round>,
+    #[serde(default)]
+    follow_ups: u8,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -43,6 +49,9 @@ pub(super) struct Pager<'a> {
     since: Option<Position>,
     began: Position,
     reset: bool,
+    follow_ups: u8,
+    /// The store has changed since this round's first page.
+    is_overtaken: bool,
     /// Where the last page ended, until this one has got there.
     resume: Option<Place>,
     /// Where this page ended, once it is full.
@@ -58,10 +67,12 @@ impl<'a> Pager<'a> {
         let reset = cursor.as_ref().is_some_and(|cursor| {
             cursor.epoch != epoch || cursor.since.as_ref().is_some_and(|since| since.next > now.next)
         });
-        let (since, round) = cursor.filter(|_| !reset).map_or((None, None), |cursor| (cursor.since, cursor.round));
+        let (since, round, follow_ups) =
+            cursor.filter(|_| !reset).map(|it| (it.since, it.round, it.follow_ups)).unwrap_or_default();
+        let is_overtaken = round.as_ref().is_some_and(|round| round.began != now);
         let (began, resume) = round.map_or((now, None), |round| (round.began, Some(round.after)));
         let (room, changes) = (Room::new(limit), Changes::default());
-        Ok(Self { user, epoch, since, began, reset, resume, full_at: None, room, changes })
+        Ok(Self { user, epoch, since, began, reset, follow_ups, is_overtaken, resume, full_at: None, room, changes })
     }
 
     /// Adds the changed rows of one kind. Every page must be offered the kinds in the same order.
@@ -79,7 +90,7 @@ impl<'a> Pager<'a> {
             let keys: Vec<M::Key> = tx.all(M::CHANGED, params)?;
             let (rows, is_last_chunk) = (M::load(tx, self.user, &keys)?, keys.len() < CHUNK);
             for (key, row) in keys.into_iter().zip(rows) {
-                if let Some(row) = row.filter(|row| self.since.is_some() || !M::is_tombstone(row)) {
+                if let Some(row) = row.filter(|row| self.since.is_some() || !row.is_tombstone()) {
                     if !self.room.take(&row) {
                         // The first row of a page always fits, so with none handled this kind is at its start.
                         self.full_at = Some((M::NAME.to_owned(), serde_json::json!(handled_any.then_some(after))));
@@ -96,14 +107,21 @@ impl<'a> Pager<'a> {
     }
 
     pub(super) fn finish(self) -> Result<Synced> {
-        let Self { epoch, since, began, reset, resume, full_at, changes, .. } = self;
+        let Self { epoch, since, began, reset, follow_ups, is_overtaken, resume, full_at, changes, .. } = self;
         if resume.is_some() {
             return Err(bad_cursor().into());
         }
+        let follows_up = is_overtaken && follow_ups < FOLLOW_UPS;
+        let has_more = full_at.is_some() || follows_up;
         let cursor = match full_at {
-            Some(after) => Cursor { epoch, since, round: Some(Round { began, after }) },
-            None => Cursor { epoch, since: Some(began), round: None },
+            Some(after) => Cursor { epoch, since, round: Some(Round { began, after }), follow_ups },
+            None => Cursor {
+                epoch,
+                since: Some(began),
+                round: None,
+                follow_ups: if follows_up { follow_ups + 1 } else { 0 },
+            },
         };
-        Ok(Synced { changes, has_more: cursor.round.is_some(), cursor: encode_cursor(&cursor), reset })
+        Ok(Synced { changes, has_more, cursor: encode_cursor(&cursor), reset })
     }
 }

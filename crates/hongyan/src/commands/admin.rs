@@ -72,7 +72,7 @@ impl App {
         let operator = &Caller::TRUSTED_OPERATOR;
         let secrets = match self {
             Self::Create { id, config } => {
-                config.check()?;
+                config.apply()?;
                 let engine = Engine::new(config.store()?, Options::default());
                 call(&engine, operator, CreateApp { id, client_id: None }).await?
             }
@@ -113,7 +113,7 @@ impl Token {
 impl Settings {
     pub(super) async fn run(self) -> Result<()> {
         let Self::Check(config) = self;
-        config.check()?;
+        config.apply()?;
         if let Some(urls) = &config.nats {
             Bus::check_urls(urls).map_err(|error| anyhow!("cannot use the NATS URL: {error}"))?;
         }
@@ -128,14 +128,14 @@ impl Settings {
 
 /// A mistyped folder must not become a new, empty store.
 fn existing(config: &Config) -> Result<Engine> {
-    config.check()?;
+    config.apply()?;
     if config.database.is_none() {
         config.require_data()?;
     }
     Ok(Engine::new(config.store()?, Options::default()))
 }
 
-async fn call<M: Method>(engine: &Engine, caller: &Caller, params: M) -> Result<M::Output> {
+pub(super) async fn call<M: Method>(engine: &Engine, caller: &Caller, params: M) -> Result<M::Output> {
     let result = hongyan_engine::method(M::NAME)?.call(engine, caller, &serde_json::to_string(&params)?)?.await?;
     Ok(serde_json::from_str(&result)?)
 }

@@ -7,7 +7,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use crate::config::Config;
 
 pub(super) fn run(config: &Config) -> Result<()> {
-    config.check()?;
+    config.apply()?;
     let target = Store::postgres(config.database.as_deref().context("name the target with --database")?)?;
     config.require_data()?;
     // What a running server acked after the copy began would be left behind.

@@ -1,17 +1,13 @@
 //! `hongyan serve`.
 
-use std::{
-    io::{self, IsTerminal},
-    pin::pin,
-    time::Duration,
-};
+use std::{io, pin::pin, time::Duration};
 
 use anyhow::{Result, anyhow};
 use futures_util::future::maybe_done;
-use hongyan_engine::{Bus, Engine, Options};
-use tracing_subscriber::{filter::Targets, prelude::*};
+use hongyan_engine::{Bus, Engine, NewSecrets, Options};
+use hongyan_protocol::{Patch, settings::UpdateSettings};
 
-use super::welcome;
+use super::{admin, welcome};
 use crate::{
     config::Config,
     server::{self, Listeners},
@@ -21,8 +17,7 @@ use crate::{
 const QUICK_START: Duration = Duration::from_secs(3);
 
 pub(super) async fn run(config: Config) -> Result<()> {
-    config.check()?;
-    start_log(config.log);
+    config.apply()?;
     raise_open_files();
     let stop = stop_signal()?;
     let _lock = config.database.is_none().then(|| config.lock_data()).transpose()?;
@@ -33,14 +28,15 @@ pub(super) async fn run(config: Config) -> Result<()> {
         None => None,
     };
     let heartbeat = Duration::from_secs(config.heartbeat_seconds);
-    let engine = Engine::new(config.store()?, Options { heartbeat, bus, ..Options::default() });
+    let presence_grace = Duration::from_secs(config.presence_grace_seconds);
+    let engine = Engine::new(config.store()?, Options { heartbeat, presence_grace, bus, ..Options::default() });
 
-    let mut start = pin!(maybe_done(engine.start(config.keys())));
+    let mut start = pin!(maybe_done(start(&engine, &config)));
     let _ = tokio::time::timeout(QUICK_START, start.as_mut()).await;
     welcome::print_addresses(&listeners)?;
     let started = async {
         start.as_mut().await;
-        let secrets = start.take_output().expect("it has just ended").map_err(|error| anyhow!(error))?;
+        let secrets = start.take_output().expect("it has just ended")?;
         welcome::print_first_steps(address, &secrets);
         std::future::pending().await
     };
@@ -51,11 +47,14 @@ pub(super) async fn run(config: Config) -> Result<()> {
     }
 }
 
-/// Libraries are heard only when they warn: at `debug` they would log statements with their values.
-fn start_log(level: tracing::Level) {
-    let filter = Targets::new().with_default(level.min(tracing::Level::WARN)).with_target("hongyan", level);
-    let format = tracing_subscriber::fmt::layer().with_writer(io::stderr).with_target(false);
-    tracing_subscriber::registry().with(format.with_ansi(io::stderr().is_terminal())).with(filter).init();
+async fn start(engine: &Engine, config: &Config) -> Result<NewSecrets> {
+    let secrets = engine.start(config.keys()).await.map_err(|error| anyhow!(error))?;
+    if config.demo == Some(true) {
+        let open_signup = UpdateSettings { signup: Patch::Set(true), ..UpdateSettings::default() };
+        admin::call(engine, &engine.trusted_backend("default".into()).await?, open_signup).await?;
+        tracing::warn!("anybody may sign up in the app `default`, until its `signup` setting is turned off");
+    }
+    Ok(secrets)
 }
 
 /// Each socket is an open file, and the usual soft limit is 1,024.

@@ -90,7 +90,7 @@ async fn read_params(body: Body) -> Result<String, Error> {
     }
     match length {
         0 => Ok("{}".to_owned()),
-        ..=limits::BODY_BYTES => {
+        1..=limits::BODY_BYTES => {
             String::from_utf8(kept).map_err(|_| Code::InvalidParams.because("the body is not UTF-8"))
         }
         _ => Err(Code::TooLarge.because(format!("a body holds {} bytes", limits::BODY_BYTES))),

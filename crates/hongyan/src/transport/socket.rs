@@ -155,7 +155,8 @@ impl<'a, W: Wire> Socket<'a, W> {
             }
             let was_blocked = self.is_blocked;
             self.write(cx)?;
-            if self.is_blocked || !was_blocked && !(has_unread && self.has_room()) {
+            let can_do_more = was_blocked || has_unread && self.has_room();
+            if self.is_blocked || !can_do_more {
                 return Ok(());
             }
         }

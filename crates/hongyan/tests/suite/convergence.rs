@@ -10,11 +10,11 @@ use crate::harness::*;
 on_both_stores!(every_device_converges);
 
 const USERS: [&str; 5] = ["ann", "ben", "cat", "dan", "eve"];
-const ROUNDS: usize = 150;
+const ROUNDS: usize = 300;
 
 /// Each method, and how often it is tried. Many tries are refused, which must be harmless.
 const OPERATIONS: &[(&str, u32)] = &[
-    ("messages.send", 12),
+    ("messages.send", 20),
     ("conversations.mark_read", 3),
     ("conversations.mark_delivered", 2),
     ("conversations.update", 1),
@@ -23,13 +23,35 @@ const OPERATIONS: &[(&str, u32)] = &[
     ("groups.add_members", 4),
     ("groups.remove_members", 2),
     ("groups.leave", 2),
+    ("groups.update", 2),
+    ("groups.join", 4),
+    ("groups.decide", 5),
+    ("groups.set_role", 3),
+    ("groups.transfer", 2),
+    ("groups.mute", 1),
+    ("groups.unmute", 2),
+    ("groups.set_nickname", 1),
+    ("groups.dissolve", 1),
     ("users.update", 1),
+    ("contacts.request", 4),
+    ("contacts.accept", 2),
+    ("contacts.reject", 2),
+    ("contacts.withdraw", 1),
+    ("contacts.remove", 2),
+    ("contacts.update", 2),
+    ("contacts.block", 1),
+    ("contacts.unblock", 2),
+    ("contacts.set_auto_accept", 1),
+    ("presence.set", 1),
+    ("presence.heartbeat", 1),
+    ("devices.sign_out", 1),
+    ("moments.post", 1),
 ];
 
 /// `CONVERGENCE_SEEDS=500` makes a long run.
 async fn every_device_converges(w: World) {
     let mut succeeded = BTreeSet::new();
-    for seed in 0..std::env::var("CONVERGENCE_SEEDS").map_or(4, |seeds| seeds.parse().unwrap()) {
+    for seed in 0..std::env::var("CONVERGENCE_SEEDS").map_or(3, |seeds| seeds.parse().unwrap()) {
         println!("seed {seed}");
         let backend = w.backend.with(ok!(w.operator, "apps.create", {"id": format!("seed-{seed}")})["api_key"].take());
         let mut run = Run::new(&w, backend, seed).await;
@@ -49,6 +71,13 @@ struct Run {
     phones: Vec<Phone>,
     /// Each conversation, and about where its head is.
     heads: BTreeMap<String, i64>,
+    last_join: JoinRequest,
+}
+
+#[derive(Default, serde::Deserialize)]
+struct JoinRequest {
+    conversation: String,
+    user: String,
 }
 
 impl Run {
@@ -63,7 +92,7 @@ impl Run {
                 phones.push(Phone { user, name, api, socket, replica: Replica::default(), pushed: BTreeMap::new() });
             }
         }
-        Self { rng: StdRng::seed_from_u64(seed), backend, phones, heads: BTreeMap::new() }
+        Self { rng: StdRng::seed_from_u64(seed), backend, phones, heads: BTreeMap::new(), last_join: JoinRequest::default() }
     }
 
     /// Runs a few operations at once, beside one device's doings. Returns the methods that succeeded.
@@ -78,6 +107,9 @@ impl Run {
             match answer {
                 Ok(result) => {
                     succeeded.push(method);
+                    if method == "groups.join" && result["state"] == "pending" {
+                        self.last_join = serde_json::from_value(result.clone()).unwrap();
+                    }
                     let (id, head) = if method == "groups.create" { ("id", "head") } else { ("conversation", "seq") };
                     self.heads.extend(result[id].as_str().map(str::to_owned).zip(result[head].as_i64()));
                 }
@@ -113,14 +145,40 @@ impl Run {
             "conversations.update" => json!({"conversation": conversation, "pinned": rng.random::<bool>()}),
             "groups.create" => {
                 caller = self.backend.as_user(USERS.choose(rng).unwrap());
-                let (id, history) = (format!("group{}", rng.random_range(0..4)), ["joined", "all"].choose(rng));
-                json!({"id": id, "name": text, "members": [user, other], "history": history})
+                let (id, history) = (format!("group{}", rng.random_range(0..5)), ["joined", "all"].choose(rng));
+                json!({"id": id, "name": text, "members": [user, other], "history": history, "join": "approval"})
             }
             "groups.add_members" | "groups.remove_members" => json!({"conversation": conversation, "users": [user]}),
-            "groups.leave" => json!({"conversation": conversation}),
+            "groups.leave" | "groups.join" => json!({"conversation": conversation}),
+            "groups.dissolve" => json!({"conversation": "group0"}),
+            "groups.update" => {
+                let join = ["approval", "approval", "open"].choose(rng);
+                json!({"conversation": conversation, "announcement": text, "join": join})
+            }
+            "groups.decide" => {
+                let JoinRequest { conversation, user } = &self.last_join;
+                json!({"conversation": conversation, "user": user, "approve": rng.random::<bool>()})
+            }
+            "groups.set_role" => {
+                json!({"conversation": conversation, "user": user, "role": (["admin", "member"].choose(rng))})
+            }
+            "groups.transfer" | "groups.mute" | "groups.unmute" => json!({"conversation": conversation, "user": user}),
+            "groups.set_nickname" => json!({"conversation": conversation, "nickname": text}),
+            "contacts.update" => json!({"user": user, "remark": text, "lists": [other]}),
+            "contacts.set_auto_accept" => json!({"auto_accept": rng.random_ratio(1, 4)}),
+            _ if method.starts_with("contacts") => json!({"user": user}),
+            "presence.set" => json!({"status": text}),
+            "presence.heartbeat" => json!({"device": "polling", "platform": "web", "sign_in": true}),
+            "devices.sign_out" => json!({"device": "polling"}),
+            "moments.post" => json!({"text": text}),
             "users.update" => json!({"name": text}),
             _ => json!({"conversation": conversation, "seq": seq}),
         };
+        // Few users have the right to these.
+        let is_privileged = ["decide", "set_role", "transfer", "mute", "dissolve"].iter().any(|it| method.ends_with(it));
+        if is_privileged && rng.random_ratio(2, 3) {
+            caller = self.backend.clone();
+        }
         (caller, method, params)
     }
 }

@@ -6,18 +6,27 @@
 #[macro_use]
 mod harness;
 
+mod accounts;
 mod apps;
 mod bad_input;
 mod callers;
 mod cli;
 #[cfg(feature = "cluster")]
 mod cluster;
+mod contacts;
 mod convergence;
 mod conversations;
+mod devices;
 #[cfg(target_os = "linux")]
 mod durability;
+mod group_rights;
+mod group_rules;
 mod groups;
 mod messages;
+mod moments;
+mod presence;
+mod restrictions;
 mod sockets;
+mod strangers;
 mod sync;
 mod tokens;

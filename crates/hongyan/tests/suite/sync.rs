@@ -53,9 +53,7 @@ async fn a_first_sync_that_is_cut_and_overtaken_skips_nothing(mut w: World) {
     }
     w.restart().await;
     let (behind, ahead) = (alice.tell("0-0", "changed").await, alice.tell("4-999", "changed").await);
-    for _ in 0..2 {
-        while replica.sync_page(&alice, 200).await {}
-    }
+    while replica.sync_page(&alice, 200).await {}
     let rows = replica.rows("conversations");
     assert_eq!((rows.len(), replica.rows("users").len()), (5000, 5001));
     for id in [behind, ahead] {

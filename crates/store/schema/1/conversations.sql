@@ -14,16 +14,38 @@ CREATE TABLE conversations (
 );
 
 CREATE TABLE group_profiles (
-    conversation BIGINT PRIMARY KEY,
-    name         TEXT   NOT NULL,
-    data         TEXT,
-    style        TEXT   NOT NULL,
-    join_rule    TEXT   NOT NULL,
-    history      TEXT   NOT NULL,
-    member_count BIGINT NOT NULL,
-    creator      TEXT,
-    client_id    TEXT
+    conversation    BIGINT PRIMARY KEY,
+    -- Each send reads these two, so they come before the long columns.
+    dissolved       BOOLEAN NOT NULL,
+    all_muted_until BIGINT,
+    member_count    BIGINT  NOT NULL,
+    pending_joins   BIGINT  NOT NULL,
+    max_members     BIGINT,
+    style           TEXT    NOT NULL,
+    join_rule       TEXT    NOT NULL,
+    history         TEXT    NOT NULL,
+    owner           TEXT,
+    creator         TEXT,
+    client_id       TEXT,
+    name            TEXT    NOT NULL,
+    avatar          TEXT,
+    announcement    TEXT,
+    data            TEXT
 );
+
+CREATE TABLE join_requests (
+    app          BIGINT NOT NULL,
+    user_id      TEXT   NOT NULL,
+    conversation BIGINT NOT NULL,
+    state        TEXT   NOT NULL,
+    greeting     TEXT,
+    client_id    TEXT,
+    created_at   BIGINT NOT NULL,
+    version      BIGINT NOT NULL,
+    stamp        BIGINT NOT NULL,
+    PRIMARY KEY (app, user_id, conversation)
+) WITHOUT ROWID;
+CREATE INDEX join_requests_pending ON join_requests (conversation, user_id) WHERE state = 'pending';
 
 -- The truth: each conversation's log. `sender` is empty when the backend acted.
 CREATE TABLE events (
@@ -51,6 +73,11 @@ CREATE TABLE members (
     peer             TEXT,
     -- Set in a group, until the member leaves.
     role             TEXT,
+    nickname         TEXT,
+    muted_until      BIGINT,
+    -- In a direct conversation: the messages counted against the stranger limit, and when the first of them was sent.
+    stranger_sends   BIGINT  NOT NULL DEFAULT 0,
+    stranger_since   BIGINT  NOT NULL DEFAULT 0,
 
     -- The latest stay began with event `joined_seq`, and shows the log from `since_seq` through `left_seq`.
     joined_seq       BIGINT  NOT NULL,
@@ -83,3 +110,4 @@ CREATE TABLE members (
 CREATE INDEX members_by_user ON members (app, user_id, conversation);
 CREATE INDEX members_by_peer ON members (app, user_id, peer) WHERE peer IS NOT NULL;
 CREATE INDEX members_in_groups ON members (app, user_id, role) WHERE role IS NOT NULL;
+CREATE INDEX members_in_charge ON members (conversation, role) WHERE role <> 'member';

@@ -1,7 +1,11 @@
 use std::collections::VecDeque;
 
 use futures_util::{SinkExt, StreamExt, stream::SplitSink};
-use tokio::{net::TcpStream, sync::mpsc, time::timeout};
+use tokio::{
+    net::TcpStream,
+    sync::mpsc,
+    time::{Instant, timeout_at},
+};
 use tokio_util::task::AbortOnDropHandle;
 use tokio_websockets::{ClientBuilder, MaybeTlsStream, Message, WebSocketStream};
 
@@ -33,6 +37,12 @@ impl Api {
 
     pub(crate) fn connect_params(&self, device: &str) -> Value {
         json!({"token": self.credential, "device": device, "platform": "ios"})
+    }
+
+    pub(crate) async fn sign_in(&self, device: &str, platform: &str, resume: bool) -> Result<Device, Value> {
+        let mut socket = self.socket().await;
+        let params = json!({"token": self.credential, "device": device, "platform": platform, "resume": resume});
+        socket.call("connect", params).await.map(|_| socket)
     }
 
     pub(crate) async fn device(&self, name: &str) -> Device {
@@ -133,9 +143,10 @@ impl Device {
     }
 
     async fn claim(&mut self, what: &str, matches: impl Fn(&Value) -> bool) -> Result<Value, Value> {
+        let deadline = Instant::now() + PATIENCE;
         for index in 0.. {
             if index == self.unclaimed.len() {
-                let frame = timeout(PATIENCE, self.incoming.recv()).await;
+                let frame = timeout_at(deadline, self.incoming.recv()).await;
                 let frame = frame.unwrap_or_else(|_| {
                     panic!("{what} never came; unclaimed: {:.2000}", json!(self.unclaimed).to_string())
                 });

@@ -3,7 +3,16 @@ use std::collections::BTreeMap;
 use super::{Api, Value, items, json};
 
 /// Each kind of synced row, and the fields of its key.
-const KINDS: [(&str, &[&str]); 2] = [("conversations", &["id"]), ("users", &["id"])];
+const KINDS: [(&str, &[&str]); 8] = [
+    ("conversations", &["id"]),
+    ("contacts", &["user"]),
+    ("requests", &["from", "to"]),
+    ("blocks", &["user"]),
+    ("users", &["id"]),
+    ("join_requests", &["conversation"]),
+    ("devices", &["id"]),
+    ("personal", &[]),
+];
 
 /// A device's cache, kept by the rules that the protocol gives a client.
 #[derive(Default)]
@@ -57,11 +66,9 @@ impl Replica {
         page["has_more"] == true
     }
 
-    /// Ends any round of `sync` that was cut short, makes a whole one, and fills each conversation's gaps.
+    /// Goes on with `sync` from wherever it was cut short, and fills each conversation's gaps.
     pub(crate) async fn catch_up(&mut self, user: &Api) {
-        for _ in 0..2 {
-            while self.sync_page(user, 3).await {}
-        }
+        while self.sync_page(user, 3).await {}
         for row in self.rows("conversations") {
             let key = row["id"].to_string();
             while let after = self.logs.entry(key.clone()).or_default().through

@@ -2,7 +2,7 @@
 
 use hongyan_store::Store;
 
-/// Every row of every table, as text, sorted. The cluster's own bookkeeping is left out.
+/// Every row of every table, as text, sorted. What changes by itself as time passes is left out.
 pub(crate) fn dump(store: &Store) -> Vec<String> {
     let tables = match store.is_shared() {
         true => {
@@ -18,7 +18,7 @@ pub(crate) fn dump(store: &Store) -> Vec<String> {
         store.connection().read(|tx| {
             let mut rows = Vec::new();
             for (table, columns) in tx.all::<(String, String)>(tables, ())? {
-                if !["store_state", "notices"].contains(&table.as_str()) {
+                if !["store_state", "notices", "nodes", "online", "last_seen"].contains(&table.as_str()) {
                     let cell = |column| format!(" || ' {column}=' || coalesce(CAST({column} AS TEXT), 'null')");
                     let cells: String = columns.split(' ').map(cell).collect();
                     rows.extend(tx.all::<String>(format!("SELECT '{table}:'{cells} FROM {table}").leak(), ())?);

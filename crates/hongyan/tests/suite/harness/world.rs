@@ -12,7 +12,7 @@ use hongyan_testbed::Port;
 use tokio::task::JoinHandle;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
-use super::Api;
+use super::{Api, json};
 
 pub(crate) const API_KEY: &str = "the-api-key-of-the-default-app";
 pub(crate) const OPERATOR_KEY: &str = "the-operator-key-of-the-server";
@@ -23,8 +23,9 @@ pub(crate) struct World {
     pub(crate) operator: Api,
     pub(crate) clock: Clock,
     pub(crate) store: Store,
-    /// It takes effect at the next restart.
+    /// These two take effect at the next restart.
     pub(crate) heartbeat: Duration,
+    pub(crate) presence_grace: Duration,
     nodes: Vec<Node>,
     nats: Option<String>,
     turn: AtomicUsize,
@@ -80,6 +81,10 @@ impl World {
         users.try_into().ok().unwrap()
     }
 
+    pub(crate) async fn befriend(&self, pairs: &[[&str; 2]]) {
+        ok!(self.backend, "contacts.import", {"pairs": pairs});
+    }
+
     /// The same caller on another node, if there is one.
     pub(crate) fn elsewhere(&self, caller: &Api) -> Api {
         let mut moved = caller.clone();
@@ -97,10 +102,20 @@ impl World {
     }
 
     async fn start(store: Store, nats: Option<String>, nodes: usize, backing: Box<dyn Any + Send + Sync>) -> Self {
-        let Options { clock, heartbeat, .. } = Options::default();
+        let Options { clock, heartbeat, presence_grace, .. } = Options::default();
         let (backend, operator, turn) = (Api::anonymous(""), Api::anonymous(""), AtomicUsize::new(0));
-        let mut world =
-            Self { backend, operator, clock, store, heartbeat, nodes: Vec::new(), nats, turn, backing: vec![backing] };
+        let mut world = Self {
+            backend,
+            operator,
+            clock,
+            store,
+            heartbeat,
+            presence_grace,
+            nodes: Vec::new(),
+            nats,
+            turn,
+            backing: vec![backing],
+        };
         for _ in 0..nodes {
             let (http, tcp) = (Port::reserve().unwrap(), Port::reserve().unwrap());
             world.add_node(http.address, tcp.address).await;
@@ -115,7 +130,8 @@ impl World {
             Some(url) => Some(Bus::nats(url).await.unwrap()),
             None => None,
         };
-        let options = Options { clock: self.clock.clone(), heartbeat: self.heartbeat, bus };
+        let options =
+            Options { clock: self.clock.clone(), heartbeat: self.heartbeat, presence_grace: self.presence_grace, bus };
         let engine = Engine::new(self.store.clone(), options);
         let keys = ChosenKeys { api_key: Some(API_KEY.into()), operator_key: Some(OPERATOR_KEY.into()) };
         engine.start(keys).await.unwrap();

@@ -1,17 +1,18 @@
-//! Users and their profiles.
+//! What any user of an app may read about another.
 
 use const_format::formatcp;
 use foldhash::HashMap;
 use hongyan_protocol::{
-    Code, Empty, Error, Id, Limit, limits,
+    Id, Limit, limits,
     sync::Changes,
-    users::{GetUsers, SetSendRate, UpdateProfile, UpsertUsers, User, UserUpdate, Users},
+    users::{GetUsers, SearchUsers, UpdateProfile, UpsertUsers, User, UserUpdate, Users},
 };
 use hongyan_store::{FromRow, Lock, Row, Tx, width};
 
 use crate::{
     Engine,
     access::{Actor, Backend, UserKey},
+    accounts,
     apps::AppKey,
     db::Write,
     error::{Reply, Result},
@@ -34,35 +35,12 @@ pub(crate) async fn get(engine: Engine, actor: Actor, params: GetUsers) -> Reply
     engine.read(move |tx| Ok(fit(load(tx, actor.app, params.users.iter())?.into_iter().flatten()))).await
 }
 
-pub(crate) async fn set_send_rate(engine: Engine, Backend { app }: Backend, params: SetSendRate) -> Reply<Empty> {
-    let user = UserKey { app, id: params.user };
-    let set = engine.write([user.lock()], move |write| {
-        require(write, &user, "user")?;
-        write
-            .execute("UPDATE users SET send_rate = $3 WHERE app = $1 AND id = $2", (app, &user.id, params.send_rate))?;
-        Ok(Empty {})
+pub(crate) async fn search(engine: Engine, actor: Actor, params: SearchUsers) -> Reply<Users> {
+    let search = engine.read(move |tx| {
+        let found = accounts::user_named(tx, actor.app, &params.username)?;
+        Ok(fit(load(tx, actor.app, found.iter())?.into_iter().flatten()))
     });
-    set.await
-}
-
-const EXISTS: &str = "SELECT 1 FROM users WHERE app = $1 AND id = $2";
-
-/// Refuses a user who does not exist, in the name of `field`.
-pub(crate) fn require(tx: &mut Tx<'_>, user: &UserKey, field: &str) -> Result<()> {
-    tx.optional::<i64>(EXISTS, (user.app, &user.id))?.ok_or_else(|| unknown(&user.id).at(field))?;
-    Ok(())
-}
-
-pub(crate) fn require_all(tx: &mut Tx<'_>, app: AppKey, ids: &[Id], field: &str) -> Result<()> {
-    let found: Vec<Option<i64>> = tx.optional_each(EXISTS, ids.iter().map(|id| (app, id)))?;
-    match found.iter().position(Option::is_none) {
-        Some(index) => Err(unknown(&ids[index]).at(format!("{field}[{index}]")).into()),
-        None => Ok(()),
-    }
-}
-
-pub(crate) fn unknown(id: &Id) -> Error {
-    Code::NotFound.because(format!("there is no user `{id}`"))
+    search.await
 }
 
 /// Profiles share 64 locks in each app, so that an upsert of a thousand doesn't fill PostgreSQL's table of locks.
@@ -79,6 +57,7 @@ fn store(write: &mut Write<'_, '_>, app: AppKey, updates: &[UserUpdate]) -> Resu
         let mut new = User {
             id: id.clone(),
             version: old.map_or(0, |old| old.version),
+            username: old.and_then(|old| old.username.clone()),
             name: name.applied_to(old.and_then(|old| old.name.clone())),
             avatar: avatar.applied_to(old.and_then(|old| old.avatar.clone())),
             data: data.applied_to(old.and_then(|old| old.data.clone())),
@@ -104,8 +83,7 @@ fn store(write: &mut Write<'_, '_>, app: AppKey, updates: &[UserUpdate]) -> Resu
 }
 
 fn fit(users: impl IntoIterator<Item = User>) -> Users {
-    let mut page = Page::new(Limit(limits::LIST_ITEMS));
-    let _ = users.into_iter().try_for_each(|user| page.push(user));
+    let page = Page::of(Limit(limits::LIST_ITEMS), users);
     Users { users: page.items, has_more: page.has_more }
 }
 
@@ -115,7 +93,7 @@ fn load<'a>(tx: &mut Tx<'_>, app: AppKey, ids: impl Iterator<Item = &'a Id>) -> 
     Ok(profiles.into_iter().map(|profile| profile.map(|Profile(user)| user)).collect())
 }
 
-const PROFILE: &str = "u.id, u.version, u.name, u.avatar, u.data, u.created_at";
+const PROFILE: &str = "u.id, u.version, u.username, u.name, u.avatar, u.data, u.created_at";
 
 struct Profile(User);
 
@@ -123,15 +101,14 @@ impl FromRow for Profile {
     const WIDTH: usize = width(PROFILE);
 
     fn read(row: &mut Row<'_>) -> hongyan_store::Result<Self> {
-        let (id, version, name, avatar, data, created_at) = row.take()?;
-        Ok(Self(User { id, version, name, avatar, data, created_at }))
+        let (id, version, username, name, avatar, data, created_at) = row.take()?;
+        Ok(Self(User { id, version, username, name, avatar, data, created_at }))
     }
 }
 
-/// A device mirrors its user's own profile, and those of their peers. A new peer's comes even if it has not changed.
-pub(crate) struct Profiles;
-
-impl Mirror for Profiles {
+/// A device mirrors its user's own profile, and those of their peers and friends. A new one's comes even if it has not
+/// changed, and a former friend's stays.
+impl Mirror for User {
     type Key = Id;
     type Row = User;
 
@@ -144,9 +121,16 @@ impl Mirror for Profiles {
              WHERE m.app = $1 AND m.user_id = $2 AND m.peer > $3 AND ({own} OR {met})
              ORDER BY m.peer LIMIT $6
          ) AS peers
+         UNION
+         SELECT friend FROM (
+             SELECT c.friend FROM contacts c JOIN users u ON u.app = c.app AND u.id = c.friend
+             WHERE c.app = $1 AND c.user_id = $2 AND c.friend > $3 AND ({own} OR {befriended})
+             ORDER BY c.friend LIMIT $6
+         ) AS friends
          ORDER BY 1 LIMIT $6",
         own = since!("u.stamp"),
         met = since!("m.created_stamp"),
+        befriended = since!("c.stamp"),
     );
 
     fn load(tx: &mut Tx<'_>, user: &UserKey, keys: &[Id]) -> Result<Vec<Option<User>>> {

@@ -1,0 +1,159 @@
+//! Which of a user's devices are signed in. Every sign-in takes the user's lock, so the policy is exact across nodes.
+
+use const_format::formatcp;
+use hongyan_protocol::{
+    Code, Empty, Error, Id,
+    devices::{Device, DevicePage, ListDevices, SignOutDevice},
+    settings::DevicePolicy,
+    socket::CloseCode,
+    sync::{ById, Changes, Row},
+    tokens::Platform,
+};
+use hongyan_store::{FromRow, Named, Tx, width};
+
+use crate::{
+    Engine,
+    access::{self, UserKey},
+    db::Write,
+    delivery::Notice,
+    error::{Reply, Result},
+    paging::{Page, decode_cursor},
+    settings,
+    sync::{Mirror, RowKey, changed_in},
+};
+
+const DEVICE: &str = "device, version, platform, signed_in_at, removed";
+const OF_USER: &str = formatcp!("SELECT {DEVICE} FROM devices WHERE app = $1 AND user_id = $2");
+const ONE: &str = formatcp!("{OF_USER} AND device = $3");
+
+pub(crate) async fn list(engine: Engine, user: UserKey, params: ListDevices) -> Reply<DevicePage> {
+    const PAGE: &str = formatcp!("{OF_USER} AND device > $3 AND NOT removed ORDER BY device LIMIT $4");
+    let after: Id = decode_cursor(params.cursor.as_deref())?.unwrap_or_default();
+    let list = engine.read(move |tx| {
+        let mut page = Page::new(params.limit);
+        tx.scan(PAGE, (user.app, &user.id, after, page.wanted()), |stored: Stored| page.push(stored.device))?;
+        Ok(DevicePage { next_cursor: page.next_cursor(|device| device.id.clone()), devices: page.items })
+    });
+    list.await
+}
+
+pub(crate) async fn sign_out(engine: Engine, user: UserKey, SignOutDevice { device }: SignOutDevice) -> Reply<Empty> {
+    let sign_out = engine.write([user.lock()], move |write| {
+        let stored: Option<Stored> = write.optional(ONE, (user.app, &user.id, &device))?;
+        if !stored.ok_or_else(|| Code::NotFound.because(format!("there is no device `{device}`")).at("device"))?.removed
+        {
+            remove(write, &user, &device)?;
+        }
+        access::revoke(write, &user, Some(&device))?;
+        Ok(Empty {})
+    });
+    sign_out.await
+}
+
+/// Signs `device` in, and displaces those that may not stand beside it. The write must hold the user's lock.
+pub(crate) fn sign_in(
+    write: &mut Write<'_, '_>,
+    user: &UserKey,
+    device: &Id,
+    platform: Platform,
+    resume: bool,
+) -> Result<()> {
+    let stored: Option<Stored> = write.optional(ONE, (user.app, &user.id, device))?;
+    if resume && stored.as_ref().is_some_and(|stored| stored.removed) {
+        return Err(signed_in_elsewhere().into());
+    }
+    let policy = settings::load(write, user.app)?.devices;
+    if policy != DevicePolicy::Unlimited {
+        for Stored { device: other, .. } in write.all(formatcp!("{OF_USER} AND NOT removed"), (user.app, &user.id))? {
+            if other.id != *device && !may_coexist(policy, platform, other.platform) {
+                displace(write, user, &other.id)?;
+            }
+        }
+    }
+    // A reconnect writes nothing here.
+    if stored.is_none_or(|stored| stored.removed || stored.device.platform != platform) {
+        let params = (user.app, &user.id, device, Named(platform), write.now, write.stamp());
+        write.execute(
+            "INSERT INTO devices (app, user_id, device, platform, signed_in_at, stamp, removed, version)
+             VALUES ($1, $2, $3, $4, $5, $6, FALSE, 1)
+             ON CONFLICT (app, user_id, device) DO UPDATE
+             SET platform = $4, signed_in_at = $5, stamp = $6, removed = FALSE, version = devices.version + 1",
+            params,
+        )?;
+        write.changed(user.clone(), RowKey::Device(device.clone()));
+    }
+    Ok(())
+}
+
+pub(crate) fn signed_in_elsewhere() -> Error {
+    Code::SignedInElsewhere.because("this device was displaced by another, or signed out; sign in again")
+}
+
+fn may_coexist(policy: DevicePolicy, one: Platform, other: Platform) -> bool {
+    let is_phone = |platform| matches!(platform, Platform::Ios | Platform::Android);
+    let with_web = one == Platform::Web || other == Platform::Web;
+    match policy {
+        DevicePolicy::Single => false,
+        DevicePolicy::OnePlusWeb => with_web,
+        DevicePolicy::OnePerClass => with_web || is_phone(one) != is_phone(other),
+        _ => true,
+    }
+}
+
+fn displace(write: &mut Write<'_, '_>, user: &UserKey, device: &Id) -> Result<()> {
+    remove(write, user, device)?;
+    let (generation, now) = (access::next_generation(write, user)?, write.now);
+    write.execute(
+        "UPDATE devices SET displaced_generation = $4, displaced_at = $5 WHERE app = $1 AND user_id = $2 AND device = $3",
+        (user.app, &user.id, device, generation, now),
+    )?;
+    let (user, device) = (user.clone(), Some(device.clone()));
+    write.notify(Notice::Evicted { user, device, generation, code: CloseCode::SIGNED_IN_ELSEWHERE });
+    Ok(())
+}
+
+fn remove(write: &mut Write<'_, '_>, user: &UserKey, device: &Id) -> Result<()> {
+    let params = (user.app, &user.id, device, write.stamp());
+    write.execute(
+        "UPDATE devices SET removed = TRUE, version = version + 1, stamp = $4
+         WHERE app = $1 AND user_id = $2 AND device = $3",
+        params,
+    )?;
+    write.changed(user.clone(), RowKey::Device(device.clone()));
+    Ok(())
+}
+
+struct Stored {
+    device: Device,
+    removed: bool,
+}
+
+impl FromRow for Stored {
+    const WIDTH: usize = width(DEVICE);
+
+    fn read(row: &mut hongyan_store::Row<'_>) -> hongyan_store::Result<Self> {
+        let (id, version, Named(platform), signed_in_at, removed) = row.take()?;
+        Ok(Self { device: Device { id, version, platform, signed_in_at }, removed })
+    }
+}
+
+impl Mirror for Device {
+    type Key = Id;
+    type Row = Row<Self, ById>;
+
+    const NAME: &'static str = "devices";
+    const CHANGED: &'static str = changed_in!("devices", "device");
+
+    fn load(tx: &mut Tx<'_>, user: &UserKey, keys: &[Id]) -> Result<Vec<Option<Self::Row>>> {
+        let as_row = |Stored { device, removed }| match removed {
+            true => Row::removed(ById { id: device.id }, device.version),
+            false => Row::Present(device),
+        };
+        let stored = tx.optional_each(ONE, keys.iter().map(|key| (user.app, &user.id, key)))?;
+        Ok(stored.into_iter().map(|stored| stored.map(as_row)).collect())
+    }
+
+    fn list(changes: &mut Changes) -> &mut Vec<Self::Row> {
+        &mut changes.devices
+    }
+}

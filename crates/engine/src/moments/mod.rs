@@ -1,0 +1,8 @@
+//! Moments. A post is stored once, and who may see it is judged at each read, so unfriending or blocking hides it at once.
+//!
+//! Every write to a moment holds its author's lock.
+
+pub(crate) mod feed;
+pub(crate) mod posts;
+pub(crate) mod responses;
+mod visibility;

@@ -1,0 +1,94 @@
+//! Posting, reading and deleting one moment.
+
+use foldhash::HashSet;
+use hongyan_protocol::{
+    Code, Empty, Id, limits,
+    moments::{Audience, DeleteMoment, GetMoment, Moment, PostMoment},
+};
+use hongyan_store::{Json, Named};
+
+use super::visibility::{Content, Post, unknown};
+use crate::{
+    Engine,
+    access::{Actor, UserKey},
+    apps::AppKey,
+    conversations::id_of_creation,
+    error::Reply,
+    paging::encoded_len,
+    users::{self, personal, restrictions::require_voice},
+};
+
+pub(crate) async fn post(engine: Engine, user: UserKey, params: PostMoment) -> Reply<Moment> {
+    let PostMoment { client_id, text, data, audience, users } = params;
+    let audience = audience.unwrap_or_default();
+    if users.is_some() != matches!(audience, Audience::Only | Audience::Except) {
+        return Err(Code::InvalidParams.because("`users` goes with an audience of `only` or `except`").at("users"));
+    }
+    if text.is_none() && data.is_none() {
+        return Err(Code::InvalidParams.because("a moment needs `text` or `data`").at("text"));
+    }
+    let content = Content { text, data, users: users.unwrap_or_default().0 };
+    if encoded_len(&content) > limits::MESSAGE_BYTES {
+        let message = format!("the moment is over {} bytes once it is encoded as JSON", limits::MESSAGE_BYTES);
+        return Err(Code::TooLarge.because(message).at("text"));
+    }
+
+    let id = id_of_creation('m', Some(&user.id), client_id.as_ref());
+    let post = engine.write([user.lock()], move |write| {
+        if write.optional::<i64>("SELECT key FROM moments WHERE app = $1 AND id = $2", (user.app, &id))?.is_none() {
+            require_voice(write, &user)?;
+            users::require_all(write, user.app, &content.users, "users")?;
+            let params = (user.app, &id, &user.id, Named(audience), write.now, Json(&content));
+            let key: i64 = write.returning(
+                "INSERT INTO moments (app, id, author, audience, created_at, content) VALUES ($1, $2, $3, $4, $5, $6)
+                 RETURNING key",
+                params,
+            )?;
+            write.execute_each(
+                "INSERT INTO moment_audiences (app, moment, user_id) VALUES ($1, $2, $3)",
+                HashSet::from_iter(&content.users).into_iter().map(|listed| (user.app, key, listed)),
+            )?;
+            personal::change(write, &user, |it| it.album_version += 1)?;
+        }
+        Post::load(write, &user, &id)?.seen_by(write, &user)
+    });
+    post.await
+}
+
+/// The backend sees it as its author does.
+pub(crate) async fn get(engine: Engine, actor: Actor, params: GetMoment) -> Reply<Moment> {
+    let viewer = match actor.user_key() {
+        Some(user) => user,
+        None => author_of(&engine, actor.app, &params.moment).await?,
+    };
+    engine.read(move |tx| Post::load(tx, &viewer, &params.moment)?.seen_by(tx, &viewer)).await
+}
+
+pub(crate) async fn delete(engine: Engine, actor: Actor, DeleteMoment { moment }: DeleteMoment) -> Reply<Empty> {
+    let author = author_of(&engine, actor.app, &moment).await?;
+    let delete = engine.write([author.lock()], move |write| {
+        if let Some(other) = actor.user_key().filter(|caller| *caller != author) {
+            Post::load(write, &other, &moment)?;
+            return Err(Code::Forbidden.because("only its author may delete a moment").into());
+        }
+        const LIVE: &str = "SELECT key FROM moments WHERE app = $1 AND id = $2 AND content IS NOT NULL";
+        if let Some(key) = write.optional::<i64>(LIVE, (actor.app, &moment))? {
+            write.execute("UPDATE moments SET content = NULL WHERE key = $1", (key,))?;
+            write.execute("DELETE FROM moment_audiences WHERE app = $1 AND moment = $2", (actor.app, key))?;
+            write.execute("DELETE FROM moment_responses WHERE moment = $1", (key,))?;
+            personal::change(write, &author, |it| it.album_version += 1)?;
+        }
+        Ok(Empty {})
+    });
+    delete.await
+}
+
+/// Whose lock a write to this moment needs. It never changes, and the write itself checks who may see the moment.
+pub(super) async fn author_of(engine: &Engine, app: AppKey, moment: &Id) -> Reply<UserKey> {
+    let moment = moment.clone();
+    let find = engine.read(move |tx| {
+        let author = tx.optional("SELECT author FROM moments WHERE app = $1 AND id = $2", (app, &moment))?;
+        Ok(UserKey { app, id: author.ok_or_else(|| unknown(&moment))? })
+    });
+    find.await
+}

@@ -1,0 +1,197 @@
+//! Likes and comments, and the author's notices of them.
+
+use const_format::formatcp;
+use hongyan_protocol::{
+    Code, Empty, Id, Limit,
+    moments::{
+        CommentOnMoment, DeleteComment, LikeMoment, ListComments, ListLikes, ListNotices, MarkNoticesSeen, Moment,
+        Response, ResponsePage, UnlikeMoment,
+    },
+    users::Personal,
+};
+use hongyan_store::Tx;
+
+use super::{
+    posts::author_of,
+    visibility::{Placed, Post, RESPONSE, RESPONSES},
+};
+use crate::{
+    Engine,
+    access::{Actor, UserKey},
+    conversations::id_of_creation,
+    db::Write,
+    delivery::Notice,
+    error::{Reply, Result},
+    paging::{Page, decode_cursor, encode_cursor},
+    users::{personal, restrictions::require_voice},
+};
+
+const COMMENTS: i64 = 1000;
+
+/// A removed response keeps its row, so that a late retry does not bring it back or tell the author twice.
+const SET_REMOVED: &str = "
+    UPDATE moment_responses SET removed = $3, body = CASE WHEN body IS NOT NULL THEN '' END WHERE moment = $1 AND id = $2";
+
+pub(crate) async fn like(engine: Engine, user: UserKey, params: LikeMoment) -> Reply<Moment> {
+    let like = respond(engine, user.into(), params.moment.clone(), move |write, user, post| {
+        require_voice(write, user)?;
+        let id = like_id(user);
+        if write.execute(SET_REMOVED, (post.key, &id, false))? == 0 {
+            let (moment, created_at) = (params.moment.clone(), write.now);
+            add(
+                write,
+                user,
+                &post,
+                Response { id, moment, user: user.id.clone(), text: None, reply_to_user: None, created_at },
+            )?;
+        }
+        post.seen_by(write, user)
+    });
+    like.await
+}
+
+pub(crate) async fn unlike(engine: Engine, user: UserKey, params: UnlikeMoment) -> Reply<Moment> {
+    let unlike = respond(engine, user.into(), params.moment, |write, user, post| {
+        write.execute(SET_REMOVED, (post.key, like_id(user), true))?;
+        post.seen_by(write, user)
+    });
+    unlike.await
+}
+
+pub(crate) async fn comment(engine: Engine, user: UserKey, params: CommentOnMoment) -> Reply<Response> {
+    let CommentOnMoment { moment, client_id, text, reply_to } = params;
+    let id = id_of_creation('c', Some(&user.id), client_id.as_ref());
+    let comment = respond(engine, user.into(), moment.clone(), move |write, user, post| {
+        if let Some(original) = find(write, &post, &id)? {
+            return Ok(original);
+        }
+        require_voice(write, user)?;
+        const COUNT: &str = "SELECT count(body) FROM moment_responses WHERE moment = $1 AND NOT removed";
+        if write.one::<i64>(COUNT, (post.key,))? >= COMMENTS {
+            return Err(Code::TooLarge.because(format!("a moment holds {COMMENTS} comments")).into());
+        }
+        let answered = reply_to.as_ref().map(|id| visible_comment(write, user, &post, id, "reply_to")).transpose()?;
+        let comment = Response {
+            id: id.clone(),
+            moment: moment.clone(),
+            user: user.id.clone(),
+            text: Some(text.clone()),
+            reply_to_user: answered.map(|answered| answered.user),
+            created_at: write.now,
+        };
+        add(write, user, &post, comment.clone())?;
+        Ok(comment)
+    });
+    comment.await
+}
+
+pub(crate) async fn delete_comment(engine: Engine, actor: Actor, params: DeleteComment) -> Reply<Empty> {
+    let delete = respond(engine, actor, params.moment, move |write, user, post| {
+        let may_delete = |it: &Response| it.text.is_some() && (it.user == user.id || post.author == user.id);
+        if find(write, &post, &params.comment)?.filter(may_delete).is_none() {
+            visible_comment(write, user, &post, &params.comment, "comment")?;
+            return Err(Code::Forbidden.because("only its writer and the moment's author may delete a comment").into());
+        }
+        write.execute(SET_REMOVED, (post.key, &params.comment, true))?;
+        Ok(Empty {})
+    });
+    delete.await
+}
+
+pub(crate) async fn likes(engine: Engine, user: UserKey, params: ListLikes) -> Reply<ResponsePage> {
+    list(engine, user, params.moment, params.cursor, params.limit, true).await
+}
+
+pub(crate) async fn comments(engine: Engine, user: UserKey, params: ListComments) -> Reply<ResponsePage> {
+    list(engine, user, params.moment, params.cursor, params.limit, false).await
+}
+
+pub(crate) async fn notices(engine: Engine, user: UserKey, params: ListNotices) -> Reply<ResponsePage> {
+    const PAGE: &str = formatcp!(
+        "{RESPONSES} AND r.app = $1 AND r.author = $2 AND r.user_id <> $2 AND r.key < $3 ORDER BY r.key DESC LIMIT $4"
+    );
+    let before = decode_cursor(params.cursor.as_deref())?.unwrap_or(i64::MAX);
+    engine.read(move |tx| Ok(page(tx.all(PAGE, (user.app, &user.id, before, params.limit.0 + 1))?, params.limit))).await
+}
+
+pub(crate) async fn mark_seen(engine: Engine, user: UserKey, _: MarkNoticesSeen) -> Reply<Personal> {
+    engine.write([user.lock()], move |write| personal::change(write, &user, |it| it.unseen_moment_notices = 0)).await
+}
+
+/// Runs `change` on a moment that the caller may see. The backend acts as its author.
+async fn respond<T: Send + 'static>(
+    engine: Engine,
+    actor: Actor,
+    moment: Id,
+    change: impl Fn(&mut Write<'_, '_>, &UserKey, Post) -> Result<T> + Send + 'static,
+) -> Reply<T> {
+    let author = author_of(&engine, actor.app, &moment).await?;
+    let (lock, user) = (author.lock(), actor.user_key().unwrap_or(author));
+    let respond = engine.write([lock], move |write| {
+        let post = Post::load(write, &user, &moment)?;
+        change(write, &user, post)
+    });
+    respond.await
+}
+
+fn add(write: &mut Write<'_, '_>, user: &UserKey, post: &Post, response: Response) -> Result<()> {
+    let Response { id, text, reply_to_user, created_at, .. } = &response;
+    write.execute(
+        "INSERT INTO moment_responses (app, moment, id, author, user_id, body, reply_to_user, created_at)
+         VALUES ($1, $2, $3, $4, $5, $6, $7, $8)",
+        (user.app, post.key, id, &post.author, &user.id, text, reply_to_user, created_at),
+    )?;
+    if post.author != user.id {
+        let author = user.other(&post.author);
+        personal::change(write, &author, |it| it.unseen_moment_notices += 1)?;
+        write.notify(Notice::Response { author, response: Box::new(response) });
+    }
+    Ok(())
+}
+
+async fn list(
+    engine: Engine,
+    user: UserKey,
+    moment: Id,
+    cursor: Option<String>,
+    limit: Limit,
+    likes: bool,
+) -> Reply<ResponsePage> {
+    const PAGE: &str = formatcp!(
+        "{RESPONSES} AND r.moment = $3 AND (r.body IS NULL) = $4 AND r.key + 0 > $5 ORDER BY r.key + 0 LIMIT $6"
+    );
+    let after: i64 = decode_cursor(cursor.as_deref())?.unwrap_or_default();
+    let list = engine.read(move |tx| {
+        let post = Post::load(tx, &user, &moment)?;
+        Ok(page(tx.all(PAGE, (user.app, &user.id, post.key, likes, after, limit.0 + 1))?, limit))
+    });
+    list.await
+}
+
+fn page(rows: Vec<Placed>, limit: Limit) -> ResponsePage {
+    let (keys, responses): (Vec<_>, Vec<_>) = rows.into_iter().map(|row| (row.key, row.response)).unzip();
+    let page = Page::of(limit, responses);
+    ResponsePage {
+        next_cursor: page.has_more.then(|| encode_cursor(&keys[page.items.len() - 1])),
+        responses: page.items,
+    }
+}
+
+/// Whether or not it has been removed, and whoever may see it.
+fn find(tx: &mut Tx<'_>, post: &Post, id: &Id) -> Result<Option<Response>> {
+    const FIND: &str = formatcp!(
+        "SELECT {RESPONSE} FROM moment_responses r JOIN moments m ON m.key = r.moment WHERE r.moment = $1 AND r.id = $2"
+    );
+    Ok(tx.optional::<Placed>(FIND, (post.key, id))?.map(|placed| placed.response))
+}
+
+fn visible_comment(tx: &mut Tx<'_>, viewer: &UserKey, post: &Post, id: &Id, field: &str) -> Result<Response> {
+    const FIND: &str = formatcp!("{RESPONSES} AND r.moment = $3 AND r.id = $4 AND r.body IS NOT NULL");
+    let found: Option<Placed> = tx.optional(FIND, (viewer.app, &viewer.id, post.key, id))?;
+    Ok(found.ok_or_else(|| Code::NotFound.because(format!("there is no comment `{id}`")).at(field))?.response)
+}
+
+/// The same on every moment, so that nobody likes one twice.
+fn like_id(user: &UserKey) -> Id {
+    id_of_creation('l', Some(&user.id), Some(&user.id))
+}

@@ -1,0 +1,134 @@
+//! Who sees which moments and responses. In the SQL here, `$1` is the app and `$2` the viewer.
+
+use const_format::formatcp;
+use hongyan_protocol::{
+    Code, Data, Id, Millis, Text,
+    moments::{Audience, Moment, Response},
+};
+use hongyan_store::{FromRow, Json, Named, Row, Tx, width};
+use serde::{Deserialize, Serialize};
+
+use crate::{access::UserKey, error::Result};
+
+const LIKES_SHOWN: usize = 50;
+const COMMENTS_SHOWN: usize = 5;
+
+/// SQL for "these two are one person, or friends with no block either way".
+macro_rules! close {
+    ($one:literal, $other:literal) => {
+        const_format::formatcp!(
+            "({one} = {other} OR
+              EXISTS (SELECT 1 FROM contacts f
+                      WHERE f.app = $1 AND f.user_id = {one} AND f.friend = {other} AND NOT f.removed)
+              AND NOT EXISTS (SELECT 1 FROM blocks b
+                              WHERE b.app = $1 AND b.user_id = {one} AND b.blocked = {other} AND NOT b.removed)
+              AND NOT EXISTS (SELECT 1 FROM blocks b
+                              WHERE b.app = $1 AND b.user_id = {other} AND b.blocked = {one} AND NOT b.removed))",
+            one = $one,
+            other = $other,
+        )
+    };
+}
+pub(super) use close;
+
+/// SQL for "the moment `m` exists and its audience takes in the viewer". They must also be [`close!`] to its author.
+pub(super) const IN_AUDIENCE: &str = "
+    m.content IS NOT NULL AND (m.author = $2 OR m.audience = 'friends' OR m.audience <> 'private' AND
+        (m.audience = 'only') = EXISTS (SELECT 1 FROM moment_audiences a
+                                        WHERE a.app = $1 AND a.moment = m.key AND a.user_id = $2))";
+
+/// SQL for the responses `r` that the viewer sees, on moments `m` that they see. An answer goes with what it answers.
+pub(super) const RESPONSES: &str = formatcp!(
+    "SELECT {RESPONSE} FROM moment_responses r JOIN moments m ON m.key = r.moment
+     WHERE NOT r.removed AND {} AND {} AND (r.reply_to_user IS NULL OR r.author = $2 OR {})",
+    close!("$2", "r.user_id"),
+    close!("r.author", "r.user_id"),
+    close!("$2", "r.reply_to_user"),
+);
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct Content {
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) text: Option<Text>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) data: Option<Data>,
+    /// The audience's list, for the author to see. `moment_audiences` has it too, for queries.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(super) users: Vec<Id>,
+}
+
+pub(super) const POST: &str = "m.key, m.id, m.author, m.audience, m.created_at, m.content";
+
+pub(super) struct Post {
+    pub(super) key: i64,
+    id: Id,
+    pub(super) author: Id,
+    audience: Audience,
+    created_at: Millis,
+    content: Content,
+}
+
+impl Post {
+    /// To somebody who may not see it, a moment does not exist.
+    pub(super) fn load(tx: &mut Tx<'_>, viewer: &UserKey, id: &Id) -> Result<Self> {
+        const ONE: &str = formatcp!(
+            "SELECT {POST} FROM moments m WHERE m.app = $1 AND m.id = $3 AND {IN_AUDIENCE} AND {}",
+            close!("$2", "m.author")
+        );
+        Ok(tx.optional(ONE, (viewer.app, &viewer.id, id))?.ok_or_else(|| unknown(id))?)
+    }
+
+    pub(super) fn seen_by(self, tx: &mut Tx<'_>, viewer: &UserKey) -> Result<Moment> {
+        let Self { key, id, author, audience, created_at, content: Content { text, data, users } } = self;
+        let responses: Vec<Placed> =
+            tx.all(formatcp!("{RESPONSES} AND r.moment = $3 ORDER BY r.key + 0"), (viewer.app, &viewer.id, key))?;
+        let (likes, mut comments): (Vec<_>, Vec<_>) =
+            responses.into_iter().map(|it| it.response).partition(|it| it.text.is_none());
+        let (is_own, comment_count) = (author == viewer.id, comments.len());
+        comments.truncate(COMMENTS_SHOWN);
+        Ok(Moment {
+            id,
+            author,
+            created_at,
+            text,
+            data,
+            audience: is_own.then_some(audience),
+            users: if is_own { users } else { Vec::new() },
+            liked: likes.iter().any(|like| like.user == viewer.id),
+            like_count: likes.len(),
+            likes: likes.into_iter().take(LIKES_SHOWN).map(|like| like.user).collect(),
+            comment_count,
+            comments,
+        })
+    }
+}
+
+pub(super) fn unknown(id: &Id) -> hongyan_protocol::Error {
+    Code::NotFound.because(format!("there is no moment `{id}`")).at("moment")
+}
+
+impl FromRow for Post {
+    const WIDTH: usize = width(POST);
+
+    fn read(row: &mut Row<'_>) -> hongyan_store::Result<Self> {
+        let (key, id, author, Named(audience), created_at, Json(content)) = row.take()?;
+        Ok(Self { key, id, author, audience, created_at, content })
+    }
+}
+
+pub(super) const RESPONSE: &str = "r.key, r.id, m.id, r.user_id, r.body, r.reply_to_user, r.created_at";
+
+/// A response, and its place in the order.
+pub(super) struct Placed {
+    pub(super) key: i64,
+    pub(super) response: Response,
+}
+
+impl FromRow for Placed {
+    const WIDTH: usize = width(RESPONSE);
+
+    fn read(row: &mut Row<'_>) -> hongyan_store::Result<Self> {
+        let (key, id, moment, user, text, reply_to_user, created_at) = row.take()?;
+        Ok(Self { key, response: Response { id, moment, user, text, reply_to_user, created_at } })
+    }
+}

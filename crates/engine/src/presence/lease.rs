@@ -1,0 +1,104 @@
+//! How a dead node's users go offline without its help.
+//!
+//! Each node raises a counter, and watches the others'. It counts its own looks and not seconds, so no two clocks need
+//! agree, and an outage of the database condemns nobody.
+
+use foldhash::HashMap;
+use hongyan_protocol::Millis;
+use hongyan_store::{Lock, Tx};
+use parking_lot::Mutex;
+
+use super::online::{NO_SOCKET, depart_all};
+use crate::{
+    Engine,
+    error::{Reply, Result},
+};
+
+pub(super) type NodeId = i64;
+
+/// A node beats twice in a grace period, and is dead when it has missed this many.
+const MISSED_BEATS: u32 = 4;
+
+/// This node's id, and the epoch in which it was taken.
+#[derive(Default)]
+pub(crate) struct Lease(Mutex<(NodeId, String)>);
+
+impl Lease {
+    /// Before the first beat, this is an id that the others take for a dead node's.
+    pub(crate) fn node(&self) -> NodeId {
+        self.0.lock().0.max(NO_SOCKET + 1)
+    }
+
+    pub(crate) fn is_of_epoch(&self, epoch: &str) -> bool {
+        self.0.lock().1 == epoch
+    }
+}
+
+pub(super) async fn keep(engine: Engine) {
+    let mut missed = HashMap::default();
+    loop {
+        tokio::time::sleep(engine.presence_grace / 2).await;
+        // A failure has been logged, and the next round tries again.
+        if renew(&engine).await.is_ok()
+            && let Ok(dead) = find_dead(&engine, &mut missed).await
+        {
+            // Clearing up after a large node must not cost this one a beat.
+            dead.into_iter().for_each(|(node, seen_at)| engine.spawn(bury(engine.clone(), node, seen_at)));
+        }
+    }
+}
+
+/// A node that was taken for dead, or whose database was restored, starts again under a new id.
+pub(super) async fn renew(engine: &Engine) -> Reply<()> {
+    let (node, epoch) = engine.lease.0.lock().clone();
+    let renew = engine.write([], move |write| {
+        let now = write.now;
+        const BEAT: &str = "UPDATE nodes SET beats = beats + 1, beat_at = $2 WHERE id = $1";
+        if write.epoch() == epoch && write.execute(BEAT, (node, now))? == 1 {
+            return Ok(None);
+        }
+        let node = rand::random_range(NO_SOCKET + 2..1 << 53);
+        write.execute("INSERT INTO nodes (id, beats, beat_at) VALUES ($1, 0, $2)", (node, now))?;
+        Ok(Some((node, write.epoch().to_owned())))
+    });
+    if let Some(lease) = renew.await? {
+        *engine.lease.0.lock() = lease;
+        engine.hub.clear();
+    }
+    Ok(())
+}
+
+/// For each node: its beats at the last look, and how many looks in a row found no more.
+type Missed = HashMap<NodeId, (Option<i64>, u32)>;
+
+async fn find_dead(engine: &Engine, missed: &mut Missed) -> Reply<Vec<(NodeId, Millis)>> {
+    let nodes = engine.read(all_nodes).await?;
+    missed.retain(|node, _| nodes.contains_key(node));
+    let is_dead = |(node, beat): &(NodeId, Option<(i64, Millis)>)| {
+        let (beats, (known, looks)) = (beat.map(|(beats, _)| beats), missed.entry(*node).or_default());
+        (*known, *looks) = (beats, if *known == beats { *looks + 1 } else { 0 });
+        *looks > 0 && *looks % MISSED_BEATS == 0
+    };
+    Ok(nodes.into_iter().filter(is_dead).map(|(node, beat)| (node, beat.map_or(0, |(_, at)| at))).collect())
+}
+
+/// With the last beat of each, unless only rows in `online` are left of it.
+fn all_nodes(tx: &mut Tx<'_>) -> Result<HashMap<NodeId, Option<(i64, Millis)>>> {
+    let mut nodes: HashMap<_, _> = tx.all("SELECT id, beats, beat_at FROM nodes", ())?.into_iter().collect();
+    let mut last = NO_SOCKET;
+    while let Some(node) = tx.one("SELECT min(node) FROM online WHERE node > $1", (last,))? {
+        nodes.entry(node).or_default();
+        last = node;
+    }
+    Ok(nodes)
+}
+
+/// The node's own row goes first, so that it finds out if it is alive after all.
+async fn bury(engine: Engine, node: NodeId, seen_at: Millis) {
+    let remove = engine.write([Lock::new(0, "nodes", "")], move |write| {
+        Ok(write.execute("DELETE FROM nodes WHERE id = $1", (node,))?)
+    });
+    if remove.await.is_ok() {
+        let _ = depart_all(&engine, node, Millis::MAX, seen_at).await;
+    }
+}

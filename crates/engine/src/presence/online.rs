@@ -1,0 +1,88 @@
+//! Coming online and going offline. Each write here holds the user's lock.
+
+use std::time::Duration;
+
+use futures_util::{StreamExt, stream};
+use hongyan_protocol::Millis;
+
+use super::{announce, lease::NodeId, nodes_of};
+use crate::{
+    Engine,
+    access::UserKey,
+    db::Write,
+    error::{Reply, Result},
+};
+
+/// Stands in `online` for heartbeats over HTTP.
+pub(super) const NO_SOCKET: NodeId = 0;
+const LOOK_EVERY: Duration = Duration::from_millis(500);
+const WRITES_AT_ONCE: usize = 64;
+const USERS_IN_A_STEP: usize = 1000;
+
+pub(crate) fn arrive(write: &mut Write<'_, '_>, user: &UserKey, node: NodeId) -> Result<()> {
+    let (nodes, now) = (nodes_of(write, user)?, write.now);
+    // A reconnect within the grace period writes nothing.
+    if node == NO_SOCKET || !nodes.contains(&node) {
+        write.execute(
+            "INSERT INTO online (app, user_id, node, seen_at) VALUES ($1, $2, $3, $4)
+             ON CONFLICT (app, user_id, node) DO UPDATE SET seen_at = $4",
+            (user.app, &user.id, node, now),
+        )?;
+    }
+    if nodes.is_empty() { announce(write, user) } else { Ok(()) }
+}
+
+/// Takes offline those whose grace period has ended, and those whose heartbeats have stopped.
+pub(super) async fn take_departures(engine: Engine) {
+    let engine = &engine;
+    loop {
+        tokio::time::sleep(LOOK_EVERY).await;
+        let ago = |time: Duration| engine.clock.now() - time.as_millis() as Millis;
+        let (grace_began, last_heartbeat) = (ago(engine.presence_grace), ago(2 * engine.heartbeat));
+        let departures = stream::iter(engine.hub.departures.take_if(|left_at| *left_at <= grace_began));
+        let stored = departures.for_each_concurrent(WRITES_AT_ONCE, |(user, left_at)| async move {
+            let (hub, node, leaver) = (engine.hub.clone(), engine.lease.node(), user.clone());
+            // Asked under the lock: a socket that registers any later also writes its arrival later.
+            let leave = engine.write([user.lock()], move |write| match hub.is_connected(&leaver) {
+                true => Ok(()),
+                false => depart(write, &leaver, node, Millis::MAX, left_at),
+            });
+            if leave.await.is_err() {
+                engine.hub.departures.add(user, |again| *again = left_at.max(*again));
+            }
+        });
+        stored.await;
+        let _ = depart_all(engine, NO_SOCKET, last_heartbeat, 0).await;
+    }
+}
+
+/// Removes the rows of `node` that were written by `written_by`. Their users were last seen then, or at `seen_at`.
+pub(super) async fn depart_all(engine: &Engine, node: NodeId, written_by: Millis, seen_at: Millis) -> Reply<()> {
+    const SOME: &str = "SELECT app, user_id FROM online WHERE node = $1 AND seen_at <= $2 LIMIT $3";
+    loop {
+        let users = engine.read(move |tx| Ok(tx.all(SOME, (node, written_by, USERS_IN_A_STEP))?)).await?;
+        let is_last_step = users.len() < USERS_IN_A_STEP;
+        let writes = stream::iter(users).map(|(app, id)| {
+            let user = UserKey { app, id };
+            engine.write([user.lock()], move |write| depart(write, &user, node, written_by, seen_at))
+        });
+        writes.buffer_unordered(WRITES_AT_ONCE).collect::<Vec<_>>().await.into_iter().collect::<Reply<()>>()?;
+        if is_last_step {
+            return Ok(());
+        }
+    }
+}
+
+fn depart(write: &mut Write<'_, '_>, user: &UserKey, node: NodeId, written_by: Millis, seen_at: Millis) -> Result<()> {
+    const FIND: &str = "SELECT seen_at FROM online WHERE app = $1 AND user_id = $2 AND node = $3 AND seen_at <= $4";
+    let Some(arrived_at) = write.optional::<Millis>(FIND, (user.app, &user.id, node, written_by))? else {
+        return Ok(());
+    };
+    write.execute("DELETE FROM online WHERE app = $1 AND user_id = $2 AND node = $3", (user.app, &user.id, node))?;
+    write.execute(
+        "INSERT INTO last_seen (app, user_id, seen_at) VALUES ($1, $2, $3)
+         ON CONFLICT (app, user_id) DO UPDATE SET seen_at = $3 WHERE last_seen.seen_at < $3",
+        (user.app, &user.id, seen_at.max(arrived_at)),
+    )?;
+    if nodes_of(write, user)?.is_empty() { announce(write, user) } else { Ok(()) }
+}

@@ -1,0 +1,182 @@
+//! The table of every method, and an app in which its rows can be tried.
+
+use crate::harness::*;
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) enum Kind {
+    Anonymous,
+    Operator,
+    Backend,
+    BackendAsUser,
+    Token,
+    Socket,
+}
+use Kind::*;
+
+const ANYONE: &[Kind] = &[Anonymous, Operator, Backend, BackendAsUser, Token, Socket];
+const OPERATOR: &[Kind] = &[Operator];
+const BACKEND: &[Kind] = &[Backend];
+const USER: &[Kind] = &[BackendAsUser, Token, Socket];
+const BACKEND_OR_USER: &[Kind] = &[Backend, BackendAsUser, Token, Socket];
+const SOCKET: &[Kind] = &[Socket];
+
+/// An app in which each row of the table succeeds, in the order of the table. Its private texts all say "secret".
+#[derive(Clone)]
+pub(crate) struct Scene {
+    pub(super) backend: Api,
+    /// The user who calls.
+    pub(super) alice: Api,
+    pub(super) alice_id: String,
+    name: String,
+    chat: Value,
+    moment: Value,
+    comment: Value,
+}
+
+impl Scene {
+    pub(crate) async fn new(operator: &Api, name: &str) -> Self {
+        let backend = operator.with(ok!(operator, "apps.create", {"id": name})["api_key"].take());
+        ok!(backend, "settings.update", {"signup": true});
+        let account = ok!(operator, "accounts.register", Self::form(name, "alice"));
+        let (alice, alice_id) = (operator.with(account["token"].clone()), account["user"].as_str().unwrap().to_owned());
+        let users = ["bob", "carol", "dave", "erin"].map(|id| json!({"id": id, "name": "secret"}));
+        ok!(backend, "users.upsert", {"users": users});
+        ok!(backend, "contacts.import", {"pairs": [[alice_id, "bob"]]});
+        for id in ["team", "club"] {
+            let rules = json!({"id": id, "name": "secret", "owner": alice_id, "members": ["bob"], "join": "approval"});
+            ok!(backend, "groups.create", rules);
+        }
+        for user in ["carol", "dave"].map(|id| backend.as_user(id)) {
+            ok!(user, "contacts.request", {"user": alice_id, "greeting": "secret"});
+            ok!(user, "groups.join", {"conversation": "team", "greeting": "secret"});
+        }
+        ok!(backend.as_user(&alice_id), "presence.heartbeat", {"device": "tablet", "platform": "ios"});
+        let chat = alice.tell("bob", "secret").await;
+        ok!(alice, "moments.post", {"text": "secret", "audience": "only", "users": ["bob"]});
+        let moment = ok!(alice, "moments.post", {"text": "secret"})["id"].take();
+        let comment = ok!(backend.as_user("bob"), "moments.comment", {"moment": moment, "text": "secret"})["id"].take();
+        Self { backend, alice, alice_id, name: name.to_owned(), chat, moment, comment }
+    }
+
+    /// Each method, who may call it, and its params.
+    pub(super) fn table(&self) -> Vec<(&'static str, &'static [Kind], Value)> {
+        let Self { chat, moment, comment, alice_id, name, .. } = self;
+        let spare = format!("{name}-spare");
+        let in_team = |user: &str| json!({"conversation": "team", "user": user});
+        vec![
+            ("apps.create", OPERATOR, json!({"id": spare, "client_id": "1"})),
+            ("apps.list", OPERATOR, json!({})),
+            ("apps.rotate", OPERATOR, json!({"id": spare})),
+            ("apps.delete", OPERATOR, json!({"id": spare})),
+            ("settings.get", BACKEND, json!({})),
+            ("settings.update", BACKEND, json!({"send_rate": 99})),
+            ("accounts.register", ANYONE, Self::form(name, "newcomer")),
+            ("accounts.login", ANYONE, Self::form(name, "alice")),
+            ("users.upsert", BACKEND, json!({"users": [{"id": "fred"}]})),
+            ("users.get", BACKEND_OR_USER, json!({"users": ["bob"]})),
+            ("users.search", BACKEND_OR_USER, json!({"username": "alice"})),
+            ("users.update", USER, json!({"name": "Alice"})),
+            ("users.get_personal", USER, json!({})),
+            ("users.set_send_rate", BACKEND, json!({"user": "bob", "send_rate": 1})),
+            ("users.ban", BACKEND, json!({"user": "bob"})),
+            ("users.unban", BACKEND, json!({"user": "bob"})),
+            ("users.mute", BACKEND, json!({"user": "bob"})),
+            ("users.unmute", BACKEND, json!({"user": "bob"})),
+            ("users.get_restrictions", BACKEND, json!({"user": "bob"})),
+            ("tokens.issue", BACKEND, json!({"user": "bob", "device": "phone"})),
+            ("tokens.revoke", BACKEND, json!({"user": "bob", "device": "phone"})),
+            ("tokens.refresh", SOCKET, json!({"token": self.alice.credential})),
+            ("connect", SOCKET, self.alice.connect_params("phone")),
+            ("ping", SOCKET, json!({})),
+            ("devices.list", USER, json!({})),
+            ("devices.sign_out", USER, json!({"device": "tablet"})),
+            ("messages.send", BACKEND_OR_USER, json!({"conversation": chat, "client_id": "1", "text": "hi"})),
+            ("messages.list", BACKEND_OR_USER, json!({"conversation": chat})),
+            ("messages.readers", BACKEND_OR_USER, json!({"conversation": chat, "seq": 1})),
+            ("messages.read_counts", BACKEND_OR_USER, json!({"conversation": chat, "seqs": [1]})),
+            ("events.list", BACKEND_OR_USER, json!({"conversation": chat, "after": 0})),
+            ("conversations.list", USER, json!({})),
+            ("conversations.get", BACKEND_OR_USER, json!({"conversation": chat})),
+            ("conversations.update", USER, json!({"conversation": chat, "pinned": true})),
+            ("conversations.mark_delivered", USER, json!({"conversation": chat, "seq": 1})),
+            ("conversations.mark_read", USER, json!({"conversation": chat, "seq": 1})),
+            ("conversations.typing", USER, json!({"conversation": chat})),
+            ("sync", USER, json!({})),
+            ("conversations.delete", USER, json!({"conversation": chat, "seq": 1})),
+            ("groups.create", BACKEND_OR_USER, json!({"name": "New", "members": ["bob"]})),
+            ("groups.update", BACKEND_OR_USER, json!({"conversation": "team", "announcement": "New"})),
+            ("groups.add_members", BACKEND_OR_USER, json!({"conversation": "team", "users": ["erin"]})),
+            ("groups.remove_members", BACKEND_OR_USER, json!({"conversation": "team", "users": ["erin"]})),
+            ("groups.members", BACKEND_OR_USER, json!({"conversation": "team"})),
+            ("groups.join_requests", BACKEND_OR_USER, json!({"conversation": "team"})),
+            ("groups.decide", BACKEND_OR_USER, json!({"conversation": "team", "user": "carol", "approve": true})),
+            ("groups.set_role", BACKEND_OR_USER, json!({"conversation": "team", "user": "bob", "role": "admin"})),
+            ("groups.mute", BACKEND_OR_USER, in_team("bob")),
+            ("groups.unmute", BACKEND_OR_USER, in_team("bob")),
+            ("groups.set_nickname", USER, json!({"conversation": "team", "nickname": "Al"})),
+            ("groups.transfer", BACKEND_OR_USER, in_team("bob")),
+            ("groups.leave", USER, json!({"conversation": "team"})),
+            ("groups.join", USER, json!({"conversation": "team"})),
+            ("groups.dissolve", BACKEND_OR_USER, json!({"conversation": "club"})),
+            ("contacts.request", USER, json!({"user": "erin", "client_id": "1"})),
+            ("contacts.withdraw", USER, json!({"user": "erin"})),
+            ("contacts.requests", USER, json!({})),
+            ("contacts.accept", USER, json!({"user": "carol"})),
+            ("contacts.reject", USER, json!({"user": "dave"})),
+            ("contacts.set_auto_accept", USER, json!({"auto_accept": true})),
+            ("contacts.list", USER, json!({})),
+            ("contacts.update", USER, json!({"user": "bob", "remark": "Bobby"})),
+            ("contacts.remove", USER, json!({"user": "carol"})),
+            ("contacts.import", BACKEND, json!({"pairs": [["bob", "carol"]]})),
+            ("contacts.block", USER, json!({"user": "dave"})),
+            ("contacts.blocks", USER, json!({})),
+            ("contacts.unblock", USER, json!({"user": "dave"})),
+            ("presence.get", BACKEND_OR_USER, json!({"users": ["bob"]})),
+            ("presence.subscribe", USER, json!({"conversation": chat})),
+            ("presence.unsubscribe", USER, json!({"users": ["bob"]})),
+            ("presence.set", USER, json!({"status": "Busy"})),
+            ("presence.heartbeat", USER, json!({})),
+            ("moments.post", USER, json!({"client_id": "1", "text": "hi", "audience": "only", "users": ["bob"]})),
+            ("moments.feed", USER, json!({})),
+            ("moments.list", USER, json!({"user": alice_id})),
+            ("moments.get", BACKEND_OR_USER, json!({"moment": moment})),
+            ("moments.like", USER, json!({"moment": moment})),
+            ("moments.likes", USER, json!({"moment": moment})),
+            ("moments.unlike", USER, json!({"moment": moment})),
+            ("moments.comment", USER, json!({"moment": moment, "client_id": "1", "text": "hi"})),
+            ("moments.comments", USER, json!({"moment": moment})),
+            ("moments.notices", USER, json!({})),
+            ("moments.mark_seen", USER, json!({})),
+            ("moments.delete_comment", BACKEND_OR_USER, json!({"moment": moment, "comment": comment})),
+            ("moments.delete", BACKEND_OR_USER, json!({"moment": moment})),
+            // These two revoke the caller's token, so they come last.
+            ("accounts.change_password", USER, json!({"old_password": "password", "new_password": "password"})),
+            ("accounts.reset_password", BACKEND, json!({"user": alice_id, "password": "password"})),
+        ]
+    }
+
+    pub(super) async fn call(&self, operator: &Api, kind: Kind, method: &str, params: Value) -> Result<Value, Value> {
+        match kind {
+            Anonymous => Api::anonymous(&operator.url).call(method, params).await,
+            Operator => operator.call(method, params).await,
+            Backend => self.backend.call(method, params).await,
+            BackendAsUser => self.backend.as_user(&self.alice_id).call(method, params).await,
+            Token => self.alice.call(method, params).await,
+            Socket if method == "connect" => self.alice.socket().await.call(method, params).await,
+            Socket => self.alice.device("phone").await.call(method, params).await,
+        }
+    }
+
+    /// Calls every method but those that would empty a table or sign the user out, so that each table has rows.
+    pub(crate) async fn fill(&self, operator: &Api) {
+        for (method, callers, params) in self.table() {
+            if callers != OPERATOR && !method.ends_with("password") && method != "moments.delete" {
+                self.call(operator, *callers.last().unwrap(), method, params).await.unwrap();
+            }
+        }
+    }
+
+    fn form(app: &str, username: &str) -> Value {
+        json!({"app": app, "username": username, "password": "password", "device": "phone", "platform": "ios"})
+    }
+}

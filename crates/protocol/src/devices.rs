@@ -1,0 +1,48 @@
+//! A user's signed-in devices.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{Empty, Id, Limit, Method, Millis, tokens::Platform};
+
+/// One installation that has signed in, and has been neither displaced nor signed out.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Device {
+    pub id: Id,
+    pub version: i64,
+    pub platform: Platform,
+    pub signed_in_at: Millis,
+}
+
+/// Lists the caller's devices, by id.
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ListDevices {
+    pub cursor: Option<String>,
+    #[serde(default)]
+    pub limit: Limit,
+}
+
+impl Method for ListDevices {
+    const NAME: &'static str = "devices.list";
+    type Output = DevicePage;
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct DevicePage {
+    pub devices: Vec<Device>,
+    pub next_cursor: Option<String>,
+}
+
+/// Signs one of the caller's devices out. Its sockets close with 4101, its tokens stop working there, and it cannot
+/// `resume`.
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct SignOutDevice {
+    pub device: Id,
+}
+
+impl Method for SignOutDevice {
+    const NAME: &'static str = "devices.sign_out";
+    type Output = Empty;
+}
