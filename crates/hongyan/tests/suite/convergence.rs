@@ -92,7 +92,13 @@ impl Run {
                 phones.push(Phone { user, name, api, socket, replica: Replica::default(), pushed: BTreeMap::new() });
             }
         }
-        Self { rng: StdRng::seed_from_u64(seed), backend, phones, heads: BTreeMap::new(), last_join: JoinRequest::default() }
+        Self {
+            rng: StdRng::seed_from_u64(seed),
+            backend,
+            phones,
+            heads: BTreeMap::new(),
+            last_join: JoinRequest::default(),
+        }
     }
 
     /// Runs a few operations at once, beside one device's doings. Returns the methods that succeeded.
@@ -175,7 +181,8 @@ impl Run {
             _ => json!({"conversation": conversation, "seq": seq}),
         };
         // Few users have the right to these.
-        let is_privileged = ["decide", "set_role", "transfer", "mute", "dissolve"].iter().any(|it| method.ends_with(it));
+        let is_privileged =
+            ["decide", "set_role", "transfer", "mute", "dissolve"].iter().any(|it| method.ends_with(it));
         if is_privileged && rng.random_ratio(2, 3) {
             caller = self.backend.clone();
         }

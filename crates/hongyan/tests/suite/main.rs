@@ -25,6 +25,7 @@ mod groups;
 mod messages;
 mod moments;
 mod presence;
+mod reference;
 mod restrictions;
 mod sockets;
 mod strangers;

@@ -57,6 +57,8 @@ fn open(file: &Path) -> Result<rusqlite::Connection> {
     let connection = rusqlite::Connection::open(file)?;
     connection.busy_timeout(Duration::from_secs(5))?;
     connection.set_prepared_statement_cache_capacity(256);
+    // Otherwise a statement with a LIMIT or a partial index is planned again whenever its params change.
+    connection.set_db_config(rusqlite::config::DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
     rusqlite::vtab::array::load_module(&connection)?;
     connection.execute_batch(
         "PRAGMA journal_mode = WAL;

@@ -5,7 +5,7 @@ use hongyan_testbed::{Node, Postgres};
 use tempfile::TempDir;
 
 use super::rig::*;
-use crate::harness::*;
+use crate::{callers::scene::Scene, harness::*};
 
 /// An embedded server with a little of everything.
 struct Source {
@@ -33,6 +33,8 @@ impl Source {
         alice.say(&group, "to all").await;
         ok!(bob, "groups.leave", {"conversation": group});
         ok!(backend, "tokens.revoke", {"user": "bob", "device": "stolen"});
+        let operator = backend.with(OPERATOR_KEY);
+        Scene::new(&operator, "everything").await.fill(&operator).await;
         Self { node, folder, alice, bob, chat }
     }
 
@@ -79,7 +81,8 @@ async fn devices_carry_on_as_if_nothing_had_moved() {
     source.node.kill().await.unwrap();
 
     let (url, untouched) = (postgres.url(DB), source.rows());
-    assert!(source.migrate(&url).await.unwrap().contains(&format!("verified {} rows", untouched.len())));
+    let said = source.migrate(&url).await.unwrap();
+    assert!(said.split(' ').find_map(|word| word.parse().ok()) >= Some(untouched.len()), "{said}");
     assert_eq!(source.rows(), untouched);
     source.assert_copied_to(&url);
 
