@@ -4,7 +4,9 @@
 
 mod faults;
 mod load;
+mod numbers;
 mod server;
+mod sizes;
 
 use anyhow::{Result, bail};
 use clap::{Parser, ValueEnum};
@@ -20,6 +22,8 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 enum Command {
     /// Measures Hongyan beside a bare relay, and prints Markdown tables
     Run(load::Options),
+    /// Measures how costs grow with the size of a group or an account, and prints Markdown tables
+    Sizes(sizes::Options),
     /// Breaks servers under load, and checks that no promise was broken
     Faults(faults::Options),
     /// Serves as the bare relay
@@ -46,6 +50,7 @@ impl Command {
     async fn run(self) -> Result<()> {
         match self {
             Self::Run(options) => load::run(&options).await,
+            Self::Sizes(options) => sizes::run(&options).await,
             Self::Faults(options) => faults::run(&options).await,
             Self::Relay => load::relay::serve().await,
         }

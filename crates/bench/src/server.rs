@@ -46,6 +46,10 @@ impl Launcher {
         Node::start(&self.binary, &["--data".as_ref(), data], &self.env()).await
     }
 
+    pub(crate) async fn alone_on(&self, database: &str) -> Result<Node> {
+        Node::start(&self.binary, &["--database", database], &self.env()).await
+    }
+
     pub(crate) async fn clustered(&self, database: &str, nats: &str) -> Result<Node> {
         Node::start(&self.binary, &["--database", database, "--nats", nats], &self.env()).await
     }
@@ -66,12 +70,21 @@ pub(crate) async fn lift_send_rate(backend: &Http) -> Result<()> {
 
 /// Creates so many users, and returns their ids and their tokens.
 pub(crate) async fn enrol(backend: &Http, count: usize) -> Result<(Vec<Id>, Vec<String>)> {
+    let users = create_users(backend, count).await?;
+    let issue = |user| issue_token(backend, user);
+    let tokens = stream::iter(&users).map(issue).buffered(SET_UP_CALLS).try_collect().await?;
+    Ok((users, tokens))
+}
+
+pub(crate) async fn create_users(backend: &Http, count: usize) -> Result<Vec<Id>> {
     let users: Vec<Id> = (0..count).map(|user| format!("user-{user}").into()).collect();
     for chunk in users.chunks(limits::LIST_ITEMS) {
         let users = chunk.iter().map(|id| UserUpdate { id: id.clone(), ..Default::default() }).collect();
         backend.call(&UpsertUsers { users, ..Default::default() }).await?;
     }
-    let issue = async |user| backend.call(&IssueToken { user, ..Default::default() }).await.map(|issued| issued.token);
-    let tokens = stream::iter(users.clone()).map(issue).buffered(SET_UP_CALLS).try_collect().await?;
-    Ok((users, tokens))
+    Ok(users)
+}
+
+pub(crate) async fn issue_token(backend: &Http, user: &Id) -> Result<String> {
+    Ok(backend.call(&IssueToken { user: user.clone(), ..Default::default() }).await?.token)
 }

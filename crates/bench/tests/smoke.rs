@@ -27,6 +27,17 @@ fn assert_measures(target: &str) {
     assert!(figures[..WORKLOADS - 1].iter().all(|&rate| rate > 0.0), "{report}");
 }
 
+/// The program checks every answer itself, so what is left to check is that it reports them all.
+fn assert_measures_sizes(store: &str) {
+    let report = bench(&format!("sizes --stores {store} --shrink 50"));
+    for sizes in ["| Members | 20 | 200 | 2,000 |", "| Conversations | 10 | 100 |", "| Friends | 10 | 100 |"] {
+        assert!(report.contains(sizes), "{report}");
+    }
+    for label in ["Send until all online have it, ms", "Whole first `sync`, ms", "Page of `moments.feed`, ms"] {
+        assert!(matches!(figures(&report, label)[..], [time] if time > 0.0), "{report}");
+    }
+}
+
 fn assert_survives(store: &str, faults: u8) {
     let report = bench(&format!("faults --store {store} --seed 1 --faults {faults} --messages 8000"));
     let count = |label| figures(&report, label)[0];
@@ -48,6 +59,11 @@ fn every_workload_runs_on_one_node() {
 }
 
 #[test]
+fn every_size_is_measured_on_the_embedded_store() {
+    assert_measures_sizes("embedded");
+}
+
+#[test]
 fn one_node_survives_each_kind_of_fault() {
     assert_survives("embedded", 4);
 }
@@ -56,6 +72,12 @@ fn one_node_survives_each_kind_of_fault() {
 #[test]
 fn every_workload_runs_on_a_cluster() {
     assert_measures("cluster");
+}
+
+#[cfg(feature = "cluster")]
+#[test]
+fn every_size_is_measured_on_postgres() {
+    assert_measures_sizes("postgres");
 }
 
 #[cfg(feature = "cluster")]

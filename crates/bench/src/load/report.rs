@@ -3,7 +3,10 @@
 use std::{collections::BTreeMap, fmt};
 
 use super::targets::TargetName;
-use crate::name_of;
+use crate::{
+    name_of,
+    numbers::{median, number},
+};
 
 /// What one run measured.
 pub(super) struct Figures {
@@ -64,18 +67,6 @@ fn sorted(runs: &[Figures], label: &str) -> Vec<f64> {
     let mut values: Vec<_> = figures.map(|figure| figure.value).collect();
     values.sort_by(f64::total_cmp);
     values
-}
-
-fn median(sorted: &[f64]) -> f64 {
-    sorted[(sorted.len() - 1) / 2].midpoint(sorted[sorted.len() / 2])
-}
-
-fn number(value: f64) -> String {
-    match value {
-        100.0.. => indicatif::HumanCount(value.round() as u64).to_string(),
-        10.0.. => format!("{value:.1}"),
-        _ => format!("{value:.2}"),
-    }
 }
 
 #[cfg(test)]

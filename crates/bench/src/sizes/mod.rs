@@ -1,0 +1,116 @@
+//! How costs grow with size: each workload at each of its sizes, on a fresh server every time.
+//!
+//! Every answer that is timed is also checked, once its clock has stopped.
+
+mod big_group;
+mod friends;
+mod heavy_account;
+mod report;
+mod samples;
+mod seed;
+mod stage;
+
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use clap::{ValueEnum, builder::RangedU64ValueParser};
+use indicatif::HumanCount;
+
+use self::{
+    report::{Figure, Table},
+    stage::{Stage, Store},
+};
+use crate::{
+    name_of,
+    server::{Launcher, ServerOption},
+};
+
+/// For one workload at one size, with its set-up.
+const TIME_ALLOWED: Duration = Duration::from_secs(300);
+
+#[derive(clap::Args)]
+pub(crate) struct Options {
+    /// [default: all of them]
+    #[arg(value_name = "WORKLOAD")]
+    workloads: Vec<Workload>,
+    /// The stores to measure, each under one node
+    #[arg(long, value_delimiter = ',', default_value = "embedded,postgres")]
+    stores: Vec<Store>,
+    /// Divides every size by this, up to 100, for a quick run
+    #[arg(long, default_value_t = 1, value_parser = RangedU64ValueParser::<usize>::new().range(1..=100))]
+    shrink: usize,
+    #[command(flatten)]
+    server: ServerOption,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Workload {
+    /// Sending to a group of 1,000 to 100,000, and chatting beside it
+    BigGroup,
+    /// Listing and syncing 500 or 5,000 conversations
+    HeavyAccount,
+    /// The feed, and signing in, with 500 or 5,000 friends
+    Friends,
+}
+
+pub(crate) async fn run(options: &Options) -> Result<()> {
+    let Options { stores, shrink, .. } = options;
+    let workloads = if options.workloads.is_empty() { Workload::value_variants() } else { &options.workloads };
+    let launcher = Launcher::new(&options.server)?;
+    let steps: usize = workloads.iter().map(|workload| workload.full_sizes().len()).sum();
+    let progress = crate::progress_bar((stores.len() * steps) as u64);
+    for &store in stores {
+        for &workload in workloads {
+            let name = format!("{} on {}", name_of(&workload), name_of(&store));
+            let mut table = Table::new(format!("{name}: {}", workload.setting(*shrink)), workload.unit());
+            for size in workload.full_sizes().iter().map(|size| size / shrink) {
+                let step = format!("{name}, size {}", HumanCount(size as u64));
+                progress.set_message(step.clone());
+                let measure = async { workload.measure(&Stage::start(store, &launcher).await?, size, *shrink).await };
+                let figures = tokio::time::timeout(TIME_ALLOWED, measure).await.context("out of time").flatten();
+                table.add(size, figures.context(step)?);
+                progress.inc(1);
+            }
+            progress.suspend(|| println!("{table}"));
+        }
+    }
+    Ok(())
+}
+
+impl Workload {
+    fn full_sizes(self) -> &'static [usize] {
+        match self {
+            Self::BigGroup => &[1000, 10_000, 100_000],
+            Self::HeavyAccount | Self::Friends => &[500, 5000],
+        }
+    }
+
+    /// What its sizes count.
+    fn unit(self) -> &'static str {
+        match self {
+            Self::BigGroup => "Members",
+            Self::HeavyAccount => "Conversations",
+            Self::Friends => "Friends",
+        }
+    }
+
+    /// What stays the same at every size.
+    fn setting(self, shrink: usize) -> String {
+        let shrunk = |count: usize| HumanCount((count / shrink) as u64);
+        match self {
+            Self::BigGroup => format!("{} online", shrunk(big_group::ONLINE)),
+            Self::HeavyAccount => {
+                format!("one has {0} unread, one {0} of the user's own", shrunk(heavy_account::LONG_HISTORY))
+            }
+            Self::Friends => format!("{} moments from each", friends::MOMENTS_EACH),
+        }
+    }
+
+    async fn measure(self, stage: &Stage, size: usize, shrink: usize) -> Result<Vec<Figure>> {
+        match self {
+            Self::BigGroup => big_group::measure(stage, size, big_group::ONLINE / shrink).await,
+            Self::HeavyAccount => heavy_account::measure(stage, size, heavy_account::LONG_HISTORY / shrink).await,
+            Self::Friends => friends::measure(stage, size).await,
+        }
+    }
+}
