@@ -1,4 +1,8 @@
-use std::{future::Future, pin::pin, time::Duration};
+use std::{
+    future::Future,
+    pin::pin,
+    time::{Duration, Instant},
+};
 
 use foldhash::HashMap;
 use futures_util::TryStreamExt;
@@ -17,6 +21,10 @@ use crate::{
 /// can report success without having reached the standby.
 const PATIENCE: Duration = Duration::from_secs(10);
 
+/// A plan that was made for a tiny table may scan it whole, and the server keeps it until the table is next analysed.
+/// So plans are made again this often, for the tables as they then are.
+const PLAN_LIFE: Duration = Duration::from_secs(2);
+
 /// Every transaction begins by reading this. A restore can replace the tables under an open connection, and a later
 /// release can change their format.
 pub(super) const IDENTITY: &str = "SELECT concat_ws(' ', tableoid, format, epoch, lineage) FROM store_state";
@@ -31,6 +39,7 @@ pub(crate) struct Postgres {
     stamp_base: i64,
     /// What [`IDENTITY`] read when the epoch was taken.
     identity: String,
+    planned_at: Instant,
 }
 
 struct Link {
@@ -71,7 +80,16 @@ impl Postgres {
         let (client, connection) = link.wait_for(patience, config.connect(tls))?;
         link.runtime.spawn(connection);
         let (statements, bulk_statements, epoch, identity) = Default::default();
-        Ok(Self { client, link, statements, bulk_statements, epoch, stamp_base: 0, identity })
+        Ok(Self {
+            client,
+            link,
+            statements,
+            bulk_statements,
+            epoch,
+            stamp_base: 0,
+            identity,
+            planned_at: Instant::now(),
+        })
     }
 
     pub(super) fn enter(&mut self, state: State, identity: String) {
@@ -86,6 +104,10 @@ impl Postgres {
     /// Runs `script`, which begins a transaction, and returns the first column of its last row, if any.
     fn begin(&mut self, script: &str) -> Result<Option<String>> {
         self.link.failed = false;
+        if self.planned_at.elapsed() > PLAN_LIFE {
+            self.planned_at = Instant::now();
+            self.run("DISCARD PLANS")?;
+        }
         let answers = self.link.wait(self.client.simple_query(&format!("{script}; {IDENTITY}")))?;
         let mut values = answers.iter().rev().filter_map(|answer| match answer {
             SimpleQueryMessage::Row(row) => row.get(0),

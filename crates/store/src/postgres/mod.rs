@@ -20,7 +20,7 @@ use crate::{
 };
 
 /// The timeouts keep one frozen node from stalling the others with its locks. Every query here is a walk along an
-/// index, and its plan is cached, perhaps from when the table was empty; so the planner is left no other choice.
+/// index, and its plan is cached; so the planner is left no other choice, and is made to prefer the shortest walk.
 /// A commit waits for the disk and for any synchronous standby, whatever the server's default.
 const SESSION: &str = "
     SET lock_timeout = '5s';
@@ -31,6 +31,7 @@ const SESSION: &str = "
     SET enable_seqscan = off;
     SET enable_hashjoin = off;
     SET enable_mergejoin = off;
+    SET cpu_index_tuple_cost = 10;
     SET jit = off;
     SELECT set_config('synchronous_commit', 'on', false)
     WHERE current_setting('synchronous_commit') <> 'remote_apply'";
