@@ -11,19 +11,17 @@ use crate::{Engine, apps::AppKey, delivery::Tail, error::Reply};
 
 const REST: Duration = Duration::from_secs(2);
 
-/// SQL that removes some rows of the app `$1` from a table.
+/// SQL that removes some rows from a table: by default, those of the app `$1`.
 macro_rules! purge {
     ($table:literal, $key:literal) => {
-        concat!(
-            "DELETE FROM ",
+        purge!($table, $key, "app = $1")
+    };
+    ($table:literal, $key:literal, $filter:literal) => {
+        const_format::formatcp!(
+            "DELETE FROM {0} WHERE ({1}) IN (SELECT {1} FROM {0} WHERE {2} LIMIT 500)",
             $table,
-            " WHERE (",
             $key,
-            ") IN (SELECT ",
-            $key,
-            " FROM ",
-            $table,
-            " WHERE app = $1 LIMIT 500)"
+            $filter
         )
     };
 }
@@ -44,12 +42,17 @@ const PURGE: &[&str] = &[
     purge!("moment_audiences", "app, moment, user_id"),
     purge!("moments", "key"),
     purge!("join_requests", "app, user_id, conversation"),
+    purge!("deleted_messages", "key"),
     purge!("members", "conversation, user_id"),
 ];
 
 /// The same for the conversations `$1`. These tables have no `app`, so they are reached a few conversations at a time.
 const PURGE_CONVERSATIONS: &[&str] = &[
-    "DELETE FROM events WHERE key IN (SELECT key FROM events WHERE conversation = ANY($1) LIMIT 500)",
+    purge!("events", "key", "conversation = ANY($1)"),
+    purge!("revisions", "conversation, message_seq, seq", "conversation = ANY($1)"),
+    purge!("reactions", "conversation, message_seq, emoji, user_id", "conversation = ANY($1)"),
+    purge!("recalls", "conversation, message_seq", "conversation = ANY($1)"),
+    purge!("mentions", "conversation, user_id, message_seq", "conversation = ANY($1)"),
     "DELETE FROM group_profiles WHERE conversation = ANY($1)",
     "DELETE FROM conversations WHERE key = ANY($1)",
 ];

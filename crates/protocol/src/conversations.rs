@@ -21,8 +21,10 @@ pub struct Conversation {
     /// Drop what you hold below this seq.
     pub first_seq: Seq,
     pub read: Seq,
-    /// Others' messages after `read` that the caller may see.
+    /// Others' unrecalled messages after `read` that the caller may see.
     pub unread: i64,
+    /// The last of those that mentions the caller.
+    pub unread_mention: Option<Seq>,
     pub last_message: Option<Message>,
     /// Orders the list: the time of the last message, or of joining if that came later.
     pub active_at: Millis,

@@ -13,10 +13,10 @@ pub struct Event {
     #[serde(rename = "type")]
     pub kind: EventType,
     pub created_at: Millis,
-    /// In a `message.*` event, the message as it now stands.
+    /// In a `message.*` or `reaction.*` event, the message as it now stands.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub message: Option<Message>,
-    /// In other events, the user who acted. Absent when the backend did.
+    /// In any event but `message.created`, the user who acted. Absent when the backend did.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub actor: Option<Id>,
     /// Those whom the event concerns.
@@ -25,6 +25,9 @@ pub struct Event {
     /// In `group.updated`, the fields of the conversation that have changed.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub fields: Vec<String>,
+    /// In a `reaction.*` event.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub emoji: Option<Id>,
     /// In `member.role_changed`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub role: Option<Role>,
@@ -45,6 +48,14 @@ impl Notification for Event {
 pub enum EventType {
     #[serde(rename = "message.created")]
     MessageCreated,
+    #[serde(rename = "message.edited")]
+    MessageEdited,
+    #[serde(rename = "message.recalled")]
+    MessageRecalled,
+    #[serde(rename = "reaction.added")]
+    ReactionAdded,
+    #[serde(rename = "reaction.removed")]
+    ReactionRemoved,
     #[serde(rename = "group.created")]
     GroupCreated,
     #[serde(rename = "member.added")]

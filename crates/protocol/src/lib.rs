@@ -14,6 +14,7 @@ pub mod limits;
 pub mod messages;
 pub mod moments;
 pub mod presence;
+pub mod reactions;
 pub mod readers;
 pub mod settings;
 pub mod socket;

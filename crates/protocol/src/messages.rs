@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Data, Id, Limit, Method, Millis, Seq, Text};
+use crate::{Data, Empty, Id, Limit, List, Method, Millis, Patch, Seq, Text, reactions::Reaction};
 
 /// A message as it now stands. (`conversation`, `seq`) names it.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -20,7 +20,55 @@ pub struct Message {
     pub created_at: Millis,
     pub text: Option<Text>,
     pub data: Option<Data>,
+    /// A recalled message has no content, and only keeps its place.
     pub recalled: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub edited_at: Option<Millis>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reply_to: Option<Quote>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub mentions: Option<Mentions>,
+    /// It is a copy of another message. Where that was, and whose, is not told.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub forwarded: bool,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub reactions: Vec<Reaction>,
+}
+
+/// The message that a reply answers, as it stood at the reply. Only `seq` is set if the caller was not a member then.
+///
+/// When that message is recalled, clear `text` and set `recalled` in the quotes that you hold.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Quote {
+    pub seq: Seq,
+    pub sender: Option<Id>,
+    /// Its first 100 characters.
+    pub text: Option<Text>,
+    pub recalled: bool,
+}
+
+/// Whose attention a message calls for. In a public group, only the owner and admins may mention `all`.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Mentions {
+    pub users: List<Id>,
+    pub all: bool,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ReplyTo {
+    #[serde(deserialize_with = "crate::values::seq")]
+    pub seq: Seq,
+}
+
+/// Names a message.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct MessageKey {
+    pub conversation: Id,
+    #[serde(deserialize_with = "crate::values::seq")]
+    pub seq: Seq,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -37,7 +85,7 @@ pub enum MessageKind {
 
 /// Stores a message and delivers it. The answer is the first ack: the message is on disk.
 ///
-/// Give `to` or `conversation`, and `text`, `data` or both. Fails with `not_found` for an unknown user or a
+/// Give `to` or `conversation`, and either `text`, `data` or both, or else `forward`. Fails with `not_found` for an unknown user or a
 /// conversation that the caller was never in, `not_a_member` after leaving, and `rate_limited`. After `unavailable`
 /// or a lost answer, retry with the same `client_id`.
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
@@ -58,6 +106,14 @@ pub struct SendMessage {
     pub text: Option<Text>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub data: Option<Data>,
+    /// A message of the same conversation.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reply_to: Option<ReplyTo>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub mentions: Option<Mentions>,
+    /// A message that the caller may see, whose text and data are copied. A later recall does not reach the copy.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub forward: Option<MessageKey>,
 }
 
 impl Method for SendMessage {
@@ -112,4 +168,64 @@ pub struct MessagePage {
     /// There are more in the direction of travel: newer with `after`, and otherwise older.
     pub has_more: bool,
     pub head: Seq,
+}
+
+/// Changes the text or data of the caller's own message, within the app's `edit_seconds`.
+///
+/// Fails with `forbidden` for another's message, with `too_late`, and with `conflict` if it has been recalled.
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct EditMessage {
+    pub conversation: Id,
+    #[serde(deserialize_with = "crate::values::seq")]
+    pub seq: Seq,
+    #[serde(default, skip_serializing_if = "Patch::is_keep")]
+    pub text: Patch<Text>,
+    #[serde(default, skip_serializing_if = "Patch::is_keep")]
+    pub data: Patch<Data>,
+    /// The version that the caller saw. It fails with `conflict` if the message has been edited since.
+    pub if_version: Option<i64>,
+}
+
+impl Method for EditMessage {
+    const NAME: &'static str = "messages.edit";
+    type Output = Message;
+}
+
+/// Erases a message for everybody, with its edits and reactions, and leaves a placeholder.
+///
+/// Its author may, within the app's `recall_seconds`. A group's owner and admins, and the backend, may at any time.
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct RecallMessage {
+    pub conversation: Id,
+    #[serde(deserialize_with = "crate::values::seq")]
+    pub seq: Seq,
+}
+
+impl Method for RecallMessage {
+    const NAME: &'static str = "messages.recall";
+    type Output = Message;
+}
+
+/// Deletes a message for the caller alone. Their other devices learn of it in `deleted_messages`.
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct DeleteMessage {
+    pub conversation: Id,
+    #[serde(deserialize_with = "crate::values::seq")]
+    pub seq: Seq,
+}
+
+impl Method for DeleteMessage {
+    const NAME: &'static str = "messages.delete";
+    type Output = Empty;
+}
+
+/// A message that the caller has deleted for themselves. Drop it, and any later copy of it.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct DeletedMessage {
+    pub conversation: Id,
+    pub seq: Seq,
+    pub version: i64,
 }

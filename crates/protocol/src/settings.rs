@@ -16,6 +16,10 @@ pub struct Settings {
     pub stranger_window_seconds: u32,
     /// Which of a user's devices may be signed in together. The newest sign-in wins.
     pub devices: DevicePolicy,
+    /// How long after sending a message its author may recall it.
+    pub recall_seconds: u32,
+    /// How long after sending a message its author may edit it.
+    pub edit_seconds: u32,
     /// Messages a second for each user, with a burst of ten times that. 0 is no limit.
     pub send_rate: u32,
     /// Whether anybody may call `accounts.register`.
@@ -31,6 +35,8 @@ impl Default for Settings {
             stranger_messages: 3,
             stranger_window_seconds: 86_400,
             devices: DevicePolicy::Unlimited,
+            recall_seconds: 120,
+            edit_seconds: 86_400,
             send_rate: 30,
             signup: false,
             group_members: limits::GROUP_MEMBERS as u32,
@@ -80,6 +86,10 @@ pub struct UpdateSettings {
     pub stranger_window_seconds: Patch<u32>,
     #[serde(default, skip_serializing_if = "Patch::is_keep")]
     pub devices: Patch<DevicePolicy>,
+    #[serde(default, skip_serializing_if = "Patch::is_keep")]
+    pub recall_seconds: Patch<u32>,
+    #[serde(default, skip_serializing_if = "Patch::is_keep")]
+    pub edit_seconds: Patch<u32>,
     #[serde(default, skip_serializing_if = "Patch::is_keep")]
     pub send_rate: Patch<u32>,
     #[serde(default, skip_serializing_if = "Patch::is_keep")]

@@ -13,6 +13,7 @@ use crate::{
     conversations::Conversation,
     devices::Device,
     groups::JoinRequest,
+    messages::DeletedMessage,
     users::{Personal, User},
 };
 
@@ -56,6 +57,7 @@ pub struct Changes {
     /// The caller's own requests to join groups, keyed by `conversation`.
     pub join_requests: Vec<JoinRequest>,
     pub devices: Vec<Row<Device, ById>>,
+    pub deleted_messages: Vec<DeletedMessage>,
     /// At most one row. Until there is one, every field has its default.
     pub personal: Vec<Personal>,
 }

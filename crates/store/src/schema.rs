@@ -10,6 +10,7 @@ const MIGRATIONS: &[&str] = &[concat!(
     include_str!("../schema/1/apps.sql"),
     include_str!("../schema/1/users.sql"),
     include_str!("../schema/1/conversations.sql"),
+    include_str!("../schema/1/messages.sql"),
     include_str!("../schema/1/contacts.sql"),
     include_str!("../schema/1/presence.sql"),
     include_str!("../schema/1/moments.sql"),

@@ -1,22 +1,20 @@
-//! A conversation's log: how events are numbered, stored and read back.
+//! A conversation's log: how events are numbered, stored and announced.
 
 use foldhash::HashMap;
-use hongyan_protocol::{
-    Data, Id, Line, Millis, Seq, Text,
-    conversations::ConversationKind,
-    events::{Event, EventType},
-    groups::Role,
-    messages::{Message, MessageKind},
-};
+use hongyan_protocol::{Id, Seq, conversations::ConversationKind, events::EventType};
 use hongyan_store::{FromRow, Json, Named, Row, Tx, width};
-use serde::{Deserialize, Serialize};
+
+use super::{
+    Content, Viewer,
+    content::{Placed, complete},
+};
 
 use crate::{
     access::UserKey,
     apps::AppKey,
     db::Write,
     delivery::{Audience, Notice},
-    error::Result,
+    error::{Result, internal},
 };
 
 /// Never reused.
@@ -64,25 +62,6 @@ impl FromRow for Log {
     }
 }
 
-/// The `content` column: whatever an event's type needs.
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub(crate) struct Content {
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub(crate) text: Option<Text>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub(crate) data: Option<Data>,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub(crate) users: Vec<Id>,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub(crate) fields: Vec<String>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub(crate) role: Option<Role>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub(crate) until: Option<Millis>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub(crate) nickname: Option<Line>,
-}
-
 /// An event that has no place yet.
 pub(crate) struct Entry {
     pub(crate) kind: EventType,
@@ -90,63 +69,6 @@ pub(crate) struct Entry {
     pub(crate) sender: Option<Id>,
     pub(crate) client_id: Option<Id>,
     pub(crate) content: Content,
-}
-
-pub(super) const EVENT: &str = "e.seq, e.created_at, e.type, e.sender, e.client_id, e.content";
-
-/// A row of `events`.
-pub(super) struct Placed {
-    seq: Seq,
-    created_at: Millis,
-    entry: Entry,
-}
-
-impl Placed {
-    /// The one way from a stored event to the wire, for pushes and for history alike.
-    pub(super) fn into_event(self, conversation: &Id) -> Event {
-        let Self { seq, created_at, entry: Entry { kind, sender, client_id, content } } = self;
-        let Content { text, data, users, fields, role, until, nickname } = content;
-        let mut event = Event {
-            conversation: conversation.clone(),
-            seq,
-            kind,
-            created_at,
-            message: None,
-            actor: None,
-            users,
-            fields,
-            role,
-            until,
-            nickname,
-        };
-        if kind == EventType::MessageCreated {
-            event.message = Some(Message {
-                conversation: conversation.clone(),
-                seq,
-                version: 1,
-                kind: if sender.is_some() { MessageKind::User } else { MessageKind::System },
-                sender,
-                client_id,
-                created_at,
-                text,
-                data,
-                recalled: false,
-            });
-        } else {
-            event.actor = sender;
-        }
-        event
-    }
-}
-
-impl FromRow for Placed {
-    const WIDTH: usize = width(EVENT);
-
-    fn read(row: &mut Row<'_>) -> hongyan_store::Result<Self> {
-        let (seq, created_at, Named(kind), sender, client_id, Json(content)): (_, _, _, Id, _, _) = row.take()?;
-        let sender = Some(sender).filter(|sender| !sender.is_empty());
-        Ok(Self { seq, created_at, entry: Entry { kind, sender, client_id, content } })
-    }
 }
 
 /// Numbers events, and then stores them all with two statements. The write must hold each conversation's lock.
@@ -182,7 +104,7 @@ impl Appender {
             log.last_message_seq = log.head;
             log.activity = write.next_activity();
         }
-        let event = Placed { seq: log.head, created_at: write.now, entry };
+        let event = Placed { seq: log.head, created_at: write.now, entry, revision: None };
         self.appended.push(Appended { conversation: log.key, messages: log.messages, event, to });
         log.head
     }
@@ -192,7 +114,7 @@ impl Appender {
             "INSERT INTO events (conversation, messages, seq, created_at, type, sender, client_id, content)
              VALUES ($1, $2, $3, $4, $5, $6, $7, $8)",
             self.appended.iter().map(|Appended { conversation, messages, event, .. }| {
-                let Placed { seq, created_at, entry: Entry { kind, sender, client_id, content } } = event;
+                let Placed { seq, created_at, entry: Entry { kind, sender, client_id, content }, .. } = event;
                 let sender = sender.as_deref().unwrap_or("");
                 (conversation, messages, seq, created_at, Named(kind), sender, client_id, Json(content))
             }),
@@ -203,8 +125,13 @@ impl Appender {
              WHERE key = $1",
             self.logs.values().map(|log| (log.key, log.head, log.messages, log.last_message_seq, log.activity, stamp)),
         )?;
-        for Appended { conversation, event, to, .. } in self.appended {
-            write.notify(Notice::Event { to, event: Box::new(event.into_event(&self.logs[&conversation].id)) });
+        // In full, as the backend sees them. The hub holds back from a newcomer what they may not.
+        let viewers: HashMap<_, _> =
+            self.logs.into_iter().map(|(key, log)| (key, Viewer { log, member: None })).collect();
+        let (audiences, rows): (Vec<_>, _) =
+            self.appended.into_iter().map(|it| (it.to, (&viewers[&it.conversation], it.event))).unzip();
+        for (to, event) in audiences.into_iter().zip(complete(write, rows)?) {
+            write.notify(Notice::Event { to, event: Box::new(event.ok_or_else(internal)?) });
         }
         Ok(())
     }

@@ -96,7 +96,7 @@ pub(crate) fn store_marks(write: &mut Write<'_, '_>, marks: &[&Mark]) -> Result<
         if member.read > read_before {
             write.changed(mark.user.clone(), RowKey::Conversation(key));
             if member.role.is_some() {
-                write.notify(Notice::Read { group: key, seqs: (member.since.max(read_before + 1), member.read) });
+                write.notify(Notice::Read { group: key, seqs: (member.stays.since.max(read_before + 1), member.read) });
             }
         }
     }

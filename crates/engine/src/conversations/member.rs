@@ -2,12 +2,13 @@
 
 use hongyan_protocol::{Id, Line, Millis, Seq, groups::Role};
 use hongyan_store::{FromRow, Json, Named, Row, width};
+use serde::{Deserialize, Serialize};
 
 /// The seqs from one through the other.
 pub(crate) type Span = (Seq, Seq);
 
 pub(crate) const MEMBER: &str = "
-    m.user_id, m.peer, m.role, m.since_seq, m.left_seq, m.earlier_stays, m.delivered_seq, m.read_seq, m.cleared_seq,
+    m.user_id, m.peer, m.role, m.since_seq, m.earlier_stays, m.left_seq, m.delivered_seq, m.read_seq, m.cleared_seq,
     m.own_unread, m.last_sent_seq, m.pinned, m.muted, m.version, m.nickname, m.muted_until";
 
 /// A row of `members`, whose schema explains each column.
@@ -16,9 +17,8 @@ pub(crate) struct Member {
     pub(crate) user: Id,
     pub(crate) peer: Option<Id>,
     pub(crate) role: Option<Role>,
-    pub(crate) since: Seq,
+    pub(crate) stays: Stays,
     pub(crate) left: Option<Seq>,
-    pub(crate) earlier_stays: Vec<Span>,
     pub(crate) delivered: Seq,
     pub(crate) read: Seq,
     pub(crate) cleared: Seq,
@@ -31,13 +31,49 @@ pub(crate) struct Member {
     pub(crate) muted_until: Option<Millis>,
 }
 
+/// The parts of the log that a member's stays show them.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub(crate) struct Stays {
+    /// The latest shows the log from here on.
+    pub(crate) since: Seq,
+    pub(crate) earlier: Vec<Span>,
+}
+
+impl Stays {
+    /// For a seq from before the latest stay ended.
+    pub(crate) fn show(&self, seq: Seq) -> bool {
+        seq >= self.since || self.earlier.iter().any(|(first, last)| (*first..=*last).contains(&seq))
+    }
+}
+
+impl FromRow for Stays {
+    const WIDTH: usize = 2;
+
+    fn read(row: &mut Row<'_>) -> hongyan_store::Result<Self> {
+        Ok(Self { since: row.take()?, earlier: row.take::<Option<_>>()?.map_or_else(Vec::new, |Json(stays)| stays) })
+    }
+}
+
 impl Member {
     /// **The visibility rule.** The seqs in `within` that this member may see, ascending: those of their stays that
     /// they have not cleared.
-    pub(crate) fn visible(&self, (from, through): Span) -> impl Iterator<Item = Span> {
-        let stays = self.earlier_stays.iter().copied().chain([(self.since, self.left.unwrap_or(Seq::MAX))]);
+    pub(crate) fn visible(&self, within: Span) -> impl Iterator<Item = Span> {
+        self.uncleared(self.all_stays(), within)
+    }
+
+    /// The seqs in `within` that lie between two stays.
+    pub(super) fn absences(&self, within: Span) -> impl Iterator<Item = Span> {
+        let pairs = self.all_stays().zip(self.all_stays().skip(1));
+        self.uncleared(pairs.map(|((_, left), (returned, _))| (left + 1, returned - 1)), within)
+    }
+
+    fn all_stays(&self) -> impl Iterator<Item = Span> {
+        self.stays.earlier.iter().copied().chain([(self.stays.since, self.left.unwrap_or(Seq::MAX))])
+    }
+
+    fn uncleared(&self, spans: impl Iterator<Item = Span>, (from, through): Span) -> impl Iterator<Item = Span> {
         let from = from.max(self.cleared + 1);
-        stays.map(move |(first, last)| (first.max(from), last.min(through))).filter(|(first, last)| first <= last)
+        spans.map(move |(first, last)| (first.max(from), last.min(through))).filter(|(first, last)| first <= last)
     }
 
     /// Nothing through this seq is unread.
@@ -54,9 +90,8 @@ impl FromRow for Member {
             user: row.take()?,
             peer: row.take()?,
             role: row.take::<Option<_>>()?.map(|Named(role)| role),
-            since: row.take()?,
+            stays: row.take()?,
             left: row.take()?,
-            earlier_stays: row.take::<Option<_>>()?.map_or_else(Vec::new, |Json(stays)| stays),
             delivered: row.take()?,
             read: row.take()?,
             cleared: row.take()?,

@@ -1,5 +1,6 @@
 //! Conversations: the shared log, each member's private state, and the one rule for who sees what.
 
+mod content;
 mod ids;
 mod list;
 mod log;
@@ -10,11 +11,12 @@ mod summary;
 mod viewer;
 
 pub(crate) use self::{
+    content::Content,
     ids::{direct_id, id_of_creation, lock, system_id},
     list::{get, list},
-    log::{Appender, Content, ConversationKey, Entry, LOG, Log},
+    log::{Appender, ConversationKey, Entry, LOG, Log},
     marks::{Mark, mark_delivered, mark_read, store_marks},
-    member::{MEMBER, Member, Span},
+    member::{MEMBER, Member, Span, Stays},
     private::{delete, update},
     summary::{ACTIVITY, summarise_one},
     viewer::{Reading, Viewer, unknown},

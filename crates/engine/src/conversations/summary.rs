@@ -4,7 +4,7 @@ use const_format::formatcp;
 use hongyan_protocol::{Id, Seq, conversations::Conversation, groups::Role, messages::Message};
 use hongyan_store::{FromRow, Json, Row, Tx};
 
-use super::{ConversationKey, LOG, MEMBER, Member, Viewer};
+use super::{ConversationKey, LOG, MEMBER, Member, Viewer, viewer::Unread};
 use crate::{
     error::{Result, internal},
     groups::{PROFILE, Profile},
@@ -32,7 +32,7 @@ pub(super) fn summarise(tx: &mut Tx<'_>, user: Option<&Id>, keys: &[Conversation
     let parts: Vec<Option<Parts>> = tx.optional_each(PARTS, keys.iter().map(|key| (key, user)))?;
     let parts: Vec<Parts> = parts.into_iter().collect::<Option<_>>().ok_or_else(internal)?;
     let viewers: Vec<&Viewer> = parts.iter().map(|parts| &parts.viewer).collect();
-    let (last_messages, unread) = (Viewer::last_messages(tx, &viewers)?, Viewer::unread_counts(tx, &viewers)?);
+    let (last_messages, unread) = (Viewer::last_messages(tx, &viewers)?, Viewer::unread(tx, &viewers)?);
     Ok(parts
         .into_iter()
         .zip(last_messages)
@@ -54,7 +54,7 @@ struct Parts {
 }
 
 impl Parts {
-    fn join(self, last_message: Option<Message>, unread: i64) -> Conversation {
+    fn join(self, last_message: Option<Message>, unread: Unread) -> Conversation {
         let Self { viewer, hidden, activity, peer_marks, profile } = self;
         let (head, first_seq, profile) = (viewer.head(), viewer.first_seq(), profile.as_ref());
         let is_member = viewer.member.as_ref().is_some_and(|member| member.left.is_none())
@@ -70,7 +70,8 @@ impl Parts {
             head,
             first_seq,
             read,
-            unread,
+            unread: unread.count,
+            unread_mention: unread.last_mention,
             last_message,
             active_at: activity / 1000,
             pinned,

@@ -1,14 +1,17 @@
 //! A conversation through one caller's eyes. Stored content is read only through here.
 
 use const_format::formatcp;
-use hongyan_protocol::{Code, Error, Id, Seq, events::Event, messages::Message};
+use hongyan_protocol::{Code, Error, Id, Limit, Seq, events::Event, messages::Message};
 use hongyan_store::{FromRow, Row, Tx};
 
 use super::{
     LOG, Log, MEMBER, Member, Span,
-    log::{EVENT, Placed},
+    content::{EVENTS, MESSAGES, Placed, complete},
 };
 use crate::{access::Actor, error::Result, groups, paging::Page};
+
+/// Events are read this many at a time, since a few large ones may fill the page.
+const CHUNK: usize = 64;
 
 pub(super) const VIEWER_BY_ID: &str = formatcp!(
     "SELECT {LOG}, {MEMBER} FROM conversations c LEFT JOIN members m ON m.conversation = c.key AND m.user_id = $3
@@ -28,8 +31,12 @@ pub(crate) enum Reading {
     MessagesNewestFirst,
 }
 
-const EVENTS: &str = formatcp!("SELECT {EVENT} FROM events e WHERE e.conversation = $1 AND e.seq BETWEEN $2 AND $3");
-const MESSAGES: &str = formatcp!("{EVENTS} AND e.type = 'message.created'");
+/// What a member has not read.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Unread {
+    pub(super) count: i64,
+    pub(super) last_mention: Option<Seq>,
+}
 
 impl Viewer {
     /// To a user who was never in it, a conversation does not exist.
@@ -47,8 +54,17 @@ impl Viewer {
         Ok(viewer)
     }
 
+    pub(crate) fn user(&self) -> Option<&Id> {
+        self.member.as_ref().map(|member| &member.user)
+    }
+
     pub(crate) fn sees(&self, seq: Seq) -> bool {
         !self.visible((seq, seq)).is_empty()
+    }
+
+    /// Whether they have ever been allowed to see `seq`, whatever they have cleared since.
+    pub(super) fn was_there(&self, seq: Seq) -> bool {
+        self.member.as_ref().is_none_or(|member| member.stays.show(seq))
     }
 
     /// A former member does not learn how the log has grown.
@@ -60,66 +76,110 @@ impl Viewer {
         self.visible((1, Seq::MAX)).first().map_or(self.head() + 1, |(first, _)| *first)
     }
 
-    pub(super) fn visible(&self, (from, through): Span) -> Vec<Span> {
-        let within = (from.max(1), through.min(self.log.head));
-        match &self.member {
-            Some(member) => member.visible(within).collect(),
-            None => Vec::from_iter((within.0 <= within.1).then_some(within)),
-        }
+    /// One message as it now stands, or `not_found` in the name of `field`.
+    pub(crate) fn message(&self, tx: &mut Tx<'_>, seq: Seq, field: &str) -> Result<Message> {
+        let mut page = Page::new(Limit(1));
+        self.read(tx, Reading::Messages, (seq, seq), &mut page)?;
+        let missing = || Code::NotFound.because(format!("there is no message {seq}")).at(field);
+        Ok(page.items.pop().and_then(|event| event.message).ok_or_else(missing)?)
     }
 
     /// Fills `page` with what is visible in `within`.
     pub(crate) fn read(&self, tx: &mut Tx<'_>, reading: Reading, within: Span, page: &mut Page<Event>) -> Result<()> {
-        let (sql, mut spans) = match reading {
-            Reading::Events => (formatcp!("{EVENTS} ORDER BY e.seq LIMIT $4"), self.visible(within)),
-            Reading::Messages => (formatcp!("{MESSAGES} ORDER BY e.seq LIMIT $4"), self.with_messages(within)),
-            Reading::MessagesNewestFirst => {
-                (formatcp!("{MESSAGES} ORDER BY e.seq DESC LIMIT $4"), self.with_messages(within))
-            }
-        };
-        if reading == Reading::MessagesNewestFirst {
-            spans.reverse();
-        }
-        for (from, through) in spans {
-            let params = (self.log.key, from, through, page.wanted());
-            tx.scan(sql, params, |event: Placed| page.push(event.into_event(&self.log.id)))?;
-            if page.has_more {
-                break;
+        let chunk = page.wanted().min(CHUNK);
+        for (mut span, sql) in self.plan(reading, within) {
+            loop {
+                let rows: Vec<Placed> = tx.all(sql, (self.log.key, span.0, span.1, self.head(), self.user(), chunk))?;
+                let last = rows.get(chunk - 1).map(|row| row.seq);
+                let events = complete(tx, rows.into_iter().map(|row| (self, row)).collect())?;
+                if events.into_iter().flatten().try_for_each(|event| page.push(event)).is_break() {
+                    return Ok(());
+                }
+                match last {
+                    Some(last) if reading == Reading::MessagesNewestFirst => span.1 = last - 1,
+                    Some(last) => span.0 = last + 1,
+                    None => break,
+                }
             }
         }
         Ok(())
     }
 
-    /// The last message that each viewer may see, in one round trip.
+    /// The last message that each viewer may see.
     pub(super) fn last_messages(tx: &mut Tx<'_>, viewers: &[&Self]) -> Result<Vec<Option<Message>>> {
         let spans = each_span(viewers, |viewer| viewer.with_messages((1, Seq::MAX)));
         let found: Vec<Option<Placed>> = tx.optional_each(
             formatcp!("{MESSAGES} ORDER BY e.seq DESC LIMIT 1"),
-            spans.iter().map(|&(index, (from, through))| (viewers[index].log.key, from, through)),
+            spans
+                .iter()
+                .map(|&(_, viewer, (from, through))| (viewer.log.key, from, through, viewer.head(), viewer.user())),
         )?;
+        let found = spans.into_iter().zip(found).filter_map(|((index, viewer, _), row)| Some((index, (viewer, row?))));
+        let (indexes, rows): (Vec<usize>, _) = found.unzip();
         let mut last = vec![None; viewers.len()];
-        for ((index, _), event) in spans.into_iter().zip(found) {
-            if let Some(event) = event {
-                last[index] = event.into_event(&viewers[index].log.id).message;
-            }
+        for (index, event) in indexes.into_iter().zip(complete(tx, rows)?) {
+            last[index] = event.and_then(|event| event.message);
         }
         Ok(last)
     }
 
-    /// Each viewer's unread count, in one round trip. It is a subtraction, however many messages there are.
-    pub(super) fn unread_counts(tx: &mut Tx<'_>, viewers: &[&Self]) -> Result<Vec<i64>> {
+    /// The count is a subtraction, however many messages there are, less those that have been recalled or deleted.
+    pub(super) fn unread(tx: &mut Tx<'_>, viewers: &[&Self]) -> Result<Vec<Unread>> {
+        const AMONG: &str = "x.conversation = $1 AND x.message_seq > $2 AND x.message_seq <= $3 AND x.sender <> $4";
+        const UNREAD: &str = formatcp!(
+            "SELECT last.messages - coalesce(previous.messages, 0)
+                    - (SELECT count(*) FROM recalls x WHERE {AMONG})
+                    - (SELECT count(*) FROM deleted_messages x WHERE {AMONG} AND x.user_id = $4 AND NOT EXISTS (
+                           SELECT 1 FROM recalls r WHERE r.conversation = $1 AND r.message_seq = x.message_seq)),
+                    (SELECT max(x.message_seq) FROM mentions x WHERE {AMONG} AND x.user_id IN ($4, '') AND NOT EXISTS (
+                         SELECT 1 FROM deleted_messages d
+                         WHERE d.conversation = $1 AND d.user_id = $4 AND d.message_seq = x.message_seq))
+             FROM events last LEFT JOIN events previous ON previous.conversation = $1 AND previous.seq = $2
+             WHERE last.conversation = $1 AND last.seq = $3"
+        );
         let spans = each_span(viewers, |viewer| {
             viewer.member.as_ref().map_or_else(Vec::new, |member| viewer.with_messages((member.seen() + 1, Seq::MAX)))
         });
-        let found: Vec<Option<i64>> = tx.optional_each(
-            "SELECT last.messages - coalesce(previous.messages, 0)
-             FROM events last LEFT JOIN events previous ON previous.conversation = $1 AND previous.seq = $2
-             WHERE last.conversation = $1 AND last.seq = $3",
-            spans.iter().map(|&(index, (from, through))| (viewers[index].log.key, from - 1, through)),
-        )?;
-        let mut unread: Vec<i64> = viewers.iter().map(|it| it.member.as_ref().map_or(0, |it| -it.own_unread)).collect();
-        spans.into_iter().zip(found).for_each(|((index, _), messages)| unread[index] += messages.unwrap_or(0));
+        let params =
+            spans.iter().map(|&(_, viewer, (from, through))| (viewer.log.key, from - 1, through, viewer.user()));
+        let found: Vec<Option<(i64, Option<Seq>)>> = tx.optional_each(UNREAD, params)?;
+        let own = |viewer: &&Self| viewer.member.as_ref().map_or(0, |member| member.own_unread);
+        let mut unread: Vec<_> =
+            viewers.iter().map(|viewer| Unread { count: -own(viewer), last_mention: None }).collect();
+        for ((index, ..), (count, mention)) in spans.into_iter().zip(found.into_iter().map(Option::unwrap_or_default)) {
+            unread[index] =
+                Unread { count: unread[index].count + count, last_mention: unread[index].last_mention.max(mention) };
+        }
         Ok(unread)
+    }
+
+    /// The spans to read, in order, each with its query.
+    fn plan(&self, reading: Reading, within: Span) -> Vec<(Span, &'static str)> {
+        const IN_ORDER: &str = "ORDER BY e.seq LIMIT $6";
+        const CHANGES: &str = "e.seq IN (SELECT seq FROM revisions WHERE conversation = $1 AND seq BETWEEN $2 AND $3)";
+        let with = |spans: Vec<Span>, sql| spans.into_iter().map(move |span| (span, sql));
+        match reading {
+            Reading::Messages => with(self.with_messages(within), formatcp!("{MESSAGES} {IN_ORDER}")).collect(),
+            Reading::MessagesNewestFirst => {
+                with(self.with_messages(within), formatcp!("{MESSAGES} ORDER BY e.seq DESC LIMIT $6")).rev().collect()
+            }
+            // Somebody who comes back must learn what became of the messages of their earlier stays.
+            Reading::Events => {
+                let absences = self.member.iter().flat_map(|member| member.absences(within)).collect();
+                let mut plan: Vec<_> = with(self.visible(within), formatcp!("{EVENTS} {IN_ORDER}")).collect();
+                plan.extend(with(absences, formatcp!("{EVENTS} AND {CHANGES} {IN_ORDER}")));
+                plan.sort_unstable();
+                plan
+            }
+        }
+    }
+
+    fn visible(&self, (from, through): Span) -> Vec<Span> {
+        let within = (from.max(1), through.min(self.log.head));
+        match &self.member {
+            Some(member) => member.visible(within).collect(),
+            None => Vec::from_iter((within.0 <= within.1).then_some(within)),
+        }
     }
 
     /// Leaves out the end of the log, where there are only other events.
@@ -140,8 +200,8 @@ pub(crate) fn unknown(id: &Id) -> Error {
     Code::NotFound.because(format!("there is no conversation `{id}`")).at("conversation")
 }
 
-/// All the viewers' spans, each with its viewer's index.
-fn each_span(viewers: &[&Viewer], spans: impl Fn(&Viewer) -> Vec<Span>) -> Vec<(usize, Span)> {
+/// All the viewers' spans, each with its viewer and that viewer's index.
+fn each_span<'a>(viewers: &[&'a Viewer], spans: impl Fn(&Viewer) -> Vec<Span>) -> Vec<(usize, &'a Viewer, Span)> {
     let numbered = viewers.iter().enumerate();
-    numbered.flat_map(|(index, viewer)| spans(viewer).into_iter().map(move |span| (index, span))).collect()
+    numbered.flat_map(|(index, viewer)| spans(viewer).into_iter().map(move |span| (index, *viewer, span))).collect()
 }

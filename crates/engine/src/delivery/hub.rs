@@ -1,7 +1,9 @@
 use std::{cell::LazyCell, sync::Arc};
 
 use foldhash::{HashMap, HashSet};
-use hongyan_protocol::{Id, Millis, Notification, Seq, limits, presence::Presence, socket::CloseCode};
+use hongyan_protocol::{
+    Id, Millis, Notification, Seq, events::Event, limits, messages::Quote, presence::Presence, socket::CloseCode,
+};
 use parking_lot::Mutex;
 
 use super::{
@@ -14,7 +16,7 @@ use super::{
 use crate::{
     Clock,
     access::UserKey,
-    conversations::{ConversationKey, Span},
+    conversations::{ConversationKey, Span, Stays},
     error::{Reply, unavailable},
     sync::RowKey,
 };
@@ -88,7 +90,7 @@ impl Hub {
         Ok(())
     }
 
-    pub(crate) fn admit(&self, link: &Arc<Link>, generation: i64, groups: Vec<(ConversationKey, Seq)>) {
+    pub(crate) fn admit(&self, link: &Arc<Link>, generation: i64, groups: Vec<(ConversationKey, Stays)>) {
         let mut wakeups = Wakeups::default();
         let mut state = self.state.lock();
         link.sign_in(generation, &mut wakeups);
@@ -182,17 +184,17 @@ impl Hub {
 
     fn apply(&self, State { roster, watchers, .. }: &mut State, notice: Notice, wakeups: &mut Wakeups) {
         match notice {
-            Notice::Event { to, event } => push(roster.reach(&to, event.seq), &*event, wakeups),
+            Notice::Event { to, event } => push_event(roster, &to, *event, wakeups),
             Notice::Receipt { to, receipt } => push(roster.reach(&to, 0), &receipt, wakeups),
             Notice::Response { author, response } => push(roster.links(&author), &*response, wakeups),
             Notice::Typing { to, typing } => {
                 push(roster.reach(&to, Seq::MAX).filter(|link| link.user.id != typing.user), &typing, wakeups);
             }
             Notice::Changed { user, row } => self.note_changed(roster, &user, row, wakeups),
-            Notice::GroupChanged { group } => {
-                roster
-                    .members(group)
-                    .for_each(|user| self.note_changed(roster, user, RowKey::Conversation(group), wakeups));
+            Notice::RowsChanged { to, conversation } => {
+                for link in roster.reach(&to, Seq::MAX) {
+                    self.note_changed(roster, &link.user, RowKey::Conversation(conversation), wakeups);
+                }
             }
             Notice::Read { group, seqs: (from, through) } if roster.members(group).next().is_some() => {
                 let widen = |(first, last): Span| (first.min(from), last.max(through));
@@ -203,8 +205,8 @@ impl Hub {
             Notice::Watch { user, watched, until } => {
                 roster.links(&user).iter().for_each(|link| watchers.watch(link, &watched, until));
             }
-            Notice::Joined { group, app, users, since } => {
-                users.into_iter().for_each(|id| roster.join(group, UserKey { app, id }, since));
+            Notice::Joined { group, app, members, at } => {
+                members.into_iter().for_each(|(id, stays)| roster.join(group, UserKey { app, id }, at, stays));
             }
             Notice::Left { group, app, users } => {
                 users.into_iter().for_each(|id| roster.leave(group, &UserKey { app, id }));
@@ -246,6 +248,18 @@ impl Door {
             Self::Shut => Err(unavailable("the server is out of touch with its database")),
             Self::Stopped => Err(unavailable("the server is stopping")),
         }
+    }
+}
+
+/// A member is told nothing of a message from outside their stays: neither its changes, nor a quote of it.
+fn push_event(roster: &Roster, to: &Audience, mut event: Event, wakeups: &mut Wakeups) {
+    let (seq, message) = (event.seq, event.message.as_ref());
+    let subject = message.map_or(seq, |message| message.seq);
+    let quoted = message.and_then(|message| message.reply_to.as_ref()).map_or(seq, |quote| quote.seq);
+    push(roster.reach_where(to, seq, |stays| stays.show(subject) && stays.show(quoted)), &event, wakeups);
+    if let (Audience::Group(_), Some(quote)) = (to, event.message.as_mut().and_then(|it| it.reply_to.as_mut())) {
+        *quote = Quote { seq: quoted, ..Quote::default() };
+        push(roster.reach_where(to, seq, |stays| stays.show(subject) && !stays.show(quoted)), &event, wakeups);
     }
 }
 

@@ -7,7 +7,7 @@ use super::Watched;
 use crate::{
     access::{Revocation, UserKey},
     apps::AppKey,
-    conversations::{ConversationKey, Span},
+    conversations::{ConversationKey, Span, Stays},
     sync::RowKey,
 };
 
@@ -27,9 +27,10 @@ pub(crate) enum Notice {
         user: UserKey,
         row: RowKey,
     },
-    /// The same for the group's row of every member.
-    GroupChanged {
-        group: ConversationKey,
+    /// The same for every member's row of a conversation.
+    RowsChanged {
+        to: Audience,
+        conversation: ConversationKey,
     },
     /// A member's `read` has passed these seqs.
     Read {
@@ -62,12 +63,12 @@ pub(crate) enum Notice {
         generation: i64,
         code: CloseCode,
     },
-    /// These users get the group's events from `since` on. It comes before the event that adds them.
+    /// These users get the group's events from `at` on. It comes before the event that adds them.
     Joined {
         group: ConversationKey,
         app: AppKey,
-        users: Vec<Id>,
-        since: Seq,
+        members: Vec<(Id, Stays)>,
+        at: Seq,
     },
     /// It comes after the event that removes them.
     Left {

@@ -8,13 +8,16 @@ use foldhash::{HashMap, HashSet};
 use hongyan_protocol::{Id, Seq};
 
 use super::{Audience, Link};
-use crate::{access::UserKey, conversations::ConversationKey};
+use crate::{
+    access::UserKey,
+    conversations::{ConversationKey, Stays},
+};
 
 #[derive(Default)]
 pub(super) struct Roster {
     users: HashMap<UserKey, Connected>,
-    /// For each member, the first seq of the present stay.
-    groups: HashMap<ConversationKey, HashMap<UserKey, Seq>>,
+    /// For each member, the first seq to push, and their stays.
+    groups: HashMap<ConversationKey, HashMap<UserKey, (Seq, Stays)>>,
 }
 
 #[derive(Default)]
@@ -42,23 +45,23 @@ impl Roster {
     /// Takes the groups that the store showed after `link` was added.
     ///
     /// Notices that came meanwhile win. They may be older than what was read, but then the newer ones are on their way.
-    pub(super) fn load_groups(&mut self, link: &Arc<Link>, groups: Vec<(ConversationKey, Seq)>) {
+    pub(super) fn load_groups(&mut self, link: &Arc<Link>, groups: Vec<(ConversationKey, Stays)>) {
         let Some(user) = self.users.get_mut(&link.user) else { return };
         if user.groups_loaded || !user.links.iter().any(|other| Arc::ptr_eq(other, link)) {
             return;
         }
         user.groups_loaded = true;
-        for (group, since) in groups {
+        for (group, stays) in groups {
             if user.groups.insert(group) {
-                self.groups.entry(group).or_default().insert(link.user.clone(), since);
+                self.groups.entry(group).or_default().insert(link.user.clone(), (stays.since, stays));
             }
         }
     }
 
-    pub(super) fn join(&mut self, group: ConversationKey, user: UserKey, since: Seq) {
+    pub(super) fn join(&mut self, group: ConversationKey, user: UserKey, at: Seq, stays: Stays) {
         if let Some(connected) = self.users.get_mut(&user) {
             connected.groups.insert(group);
-            self.groups.entry(group).or_default().insert(user, since);
+            self.groups.entry(group).or_default().insert(user, (at, stays));
         }
     }
 
@@ -94,12 +97,22 @@ impl Roster {
 
     /// The sockets of those in `audience` who may see `seq`.
     pub(super) fn reach(&self, audience: &Audience, seq: Seq) -> impl Iterator<Item = &Arc<Link>> {
+        self.reach_where(audience, seq, |_| true)
+    }
+
+    /// The same, with a further test for the members of a group.
+    pub(super) fn reach_where(
+        &self,
+        audience: &Audience,
+        seq: Seq,
+        test: impl Fn(&Stays) -> bool,
+    ) -> impl Iterator<Item = &Arc<Link>> {
         let (first, second, members): (&[_], &[_], _) = match audience {
             Audience::One(user) => (self.links(user), &[], None),
             Audience::Two(user, peer) => (self.links(user), self.links(&user.other(peer)), None),
             Audience::Group(group) => (&[], &[], self.groups.get(group)),
         };
-        let members = members.into_iter().flatten().filter(move |(_, since)| **since <= seq);
+        let members = members.into_iter().flatten().filter(move |(_, (first, stays))| *first <= seq && test(stays));
         first.iter().chain(second).chain(members.flat_map(|(user, _)| self.links(user)))
     }
 

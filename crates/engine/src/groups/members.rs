@@ -2,7 +2,7 @@
 
 use foldhash::HashSet;
 use hongyan_protocol::{
-    Id, Millis, Seq,
+    Id, Millis,
     conversations::Conversation,
     events::EventType,
     groups::{AddMembers, LeaveGroup, ListMembers, Member, MemberPage, RemoveMembers, Role},
@@ -14,7 +14,7 @@ use crate::{
     Engine,
     access::{Actor, UserKey},
     contacts::strangers,
-    conversations::ConversationKey,
+    conversations::{ConversationKey, Stays},
     error::{Reply, Result},
     paging::{Page, decode_cursor},
     users,
@@ -79,9 +79,8 @@ pub(crate) fn member_ids_after(tx: &mut Tx<'_>, key: ConversationKey, after: &Id
     Ok(tx.all(IDS, (key, after, most))?)
 }
 
-/// The groups that a user is in, each with the first seq that the present stay shows.
-pub(crate) fn of_user(tx: &mut Tx<'_>, user: &UserKey) -> Result<Vec<(ConversationKey, Seq)>> {
-    const GROUPS: &str =
-        "SELECT conversation, since_seq FROM members WHERE app = $1 AND user_id = $2 AND role IS NOT NULL";
+/// The groups that a user is in, each with their stays in it.
+pub(crate) fn of_user(tx: &mut Tx<'_>, user: &UserKey) -> Result<Vec<(ConversationKey, Stays)>> {
+    const GROUPS: &str = "SELECT conversation, since_seq, earlier_stays FROM members WHERE app = $1 AND user_id = $2 AND role IS NOT NULL";
     Ok(tx.all(GROUPS, (user.app, &user.id))?)
 }

@@ -13,5 +13,5 @@ pub(crate) use self::{
     create::create,
     members::{member_ids_after, of_user},
     profile::{PROFILE, Profile},
-    rights::{dissolved, not_a_member},
+    rights::{check_mention_of_all, dissolved, is_moderator, not_a_member},
 };

@@ -20,7 +20,7 @@ use crate::{
     access::Actor,
     conversations::Content,
     db::Write,
-    delivery::Notice,
+    delivery::{Audience, Notice},
     error::{Reply, Result},
     users::restrictions::require_voice,
 };
@@ -148,7 +148,7 @@ impl Profile {
         }
         // The counts change too often in a large group for every member to be sent their row.
         if *self != (Self { member_count: *member_count, pending_joins: *pending_joins, ..before.clone() }) {
-            write.notify(Notice::GroupChanged { group: key });
+            write.notify(Notice::RowsChanged { to: Audience::Group(key), conversation: key });
         }
         Ok(())
     }

@@ -1,12 +1,17 @@
 //! Who may do what in a group. `docs/groups.md` has the same table, and a test holds the server to that one.
 
 use hongyan_protocol::{
-    Code, Error,
+    Code, Error, Id,
     groups::{Role, Style},
 };
 
+use hongyan_store::Tx;
+
 use super::group::Group;
-use crate::error::Reply;
+use crate::{
+    access::Actor,
+    error::{Reply, Result},
+};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Standing {
@@ -20,7 +25,8 @@ pub(super) enum Action {
     TakePart,
     Invite,
     EditProfile,
-    /// Change how people join, decide on requests, and mute all.
+    MentionAll,
+    /// Change how people join, decide on requests, mute all, and recall anybody's message.
     Manage,
     /// Remove or mute a member who has this role.
     Discipline(Role),
@@ -38,7 +44,7 @@ impl Group {
         };
         let (allowed, rule) = match action {
             Action::TakePart => return Ok(()),
-            Action::Invite | Action::EditProfile => (
+            Action::Invite | Action::EditProfile | Action::MentionAll => (
                 self.profile.style == Style::Private || role >= Role::Admin,
                 "in a public group, only the owner and admins may do that",
             ),
@@ -50,6 +56,17 @@ impl Group {
         };
         if allowed { Ok(()) } else { Err(Code::Forbidden.because(rule)) }
     }
+}
+
+pub(crate) fn check_mention_of_all(tx: &mut Tx<'_>, actor: &Actor, group: &Id) -> Result<()> {
+    Ok(Group::load(tx, actor, group)?.allow(Action::MentionAll).map_err(|refusal| refusal.at("mentions.all"))?)
+}
+
+/// Whether the caller may recall anybody's message. It refuses one who takes no part in the group.
+pub(crate) fn is_moderator(tx: &mut Tx<'_>, actor: &Actor, group: &Id) -> Result<bool> {
+    let group = Group::load(tx, actor, group)?;
+    group.allow(Action::TakePart)?;
+    Ok(group.allow(Action::Manage).is_ok())
 }
 
 pub(crate) fn not_a_member() -> Error {

@@ -79,14 +79,15 @@ impl Group {
                  last_sent_seq = excluded.last_sent_seq, stamp = excluded.stamp,
                  left_seq = NULL, left_profile = NULL, left_message_seq = NULL",
             newcomers.iter().map(|it| {
-                let earlier = Some(Json(&it.earlier_stays)).filter(|stays| !stays.0.is_empty());
-                (key, app, &it.user, seq, it.since, earlier, it.own_unread, it.last_sent, activity, stamp)
+                let earlier = Some(Json(&it.stays.earlier)).filter(|stays| !stays.0.is_empty());
+                (key, app, &it.user, seq, it.stays.since, earlier, it.own_unread, it.last_sent, activity, stamp)
             }),
         )?;
         self.profile.member_count += newcomers.len() as i64;
 
-        let users: Vec<Id> = newcomers.into_iter().map(|member| member.user).collect();
-        write.notify(Notice::Joined { group: key, app, users: users.clone(), since: seq });
+        let users: Vec<Id> = newcomers.iter().map(|member| member.user.clone()).collect();
+        let members = newcomers.into_iter().map(|member| (member.user, member.stays)).collect();
+        write.notify(Notice::Joined { group: key, app, members, at: seq });
         self.push_rows(write, &users);
         self.close_requests(write, &users, RequestState::Accepted)?;
         self.append(write, kind, about(users)).map(drop)
@@ -154,13 +155,12 @@ impl Group {
 /// What a member may see grows only at its end, so a device's cache never gains a hole that it can't know of.
 fn begin_stay(member: &mut Member, seq: Seq, history: History) {
     match (member.left.take(), history) {
-        (None, History::All) => member.since = 1,
+        (None, History::All) => member.stays.since = 1,
         // The last stay goes on, over the absence.
         (Some(_), History::All) => {}
         (left, _) => {
-            member.earlier_stays.extend(left.map(|left| (member.since, left)));
-            member.earlier_stays.retain(|(_, last)| *last > member.cleared);
-            member.since = seq;
+            member.stays.earlier.extend(left.map(|left| (member.stays.since, left)));
+            member.stays.since = seq;
         }
     }
 }

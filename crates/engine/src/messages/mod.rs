@@ -1,7 +1,12 @@
-//! Sending messages, and reading them back.
+//! Sending messages, changing them, and reading them back.
 
+pub(crate) mod changes;
+pub(crate) mod deleted;
 mod history;
+pub(crate) mod reactions;
 pub(crate) mod readers;
+mod references;
+mod revision;
 mod rules;
 mod send;
 mod store;

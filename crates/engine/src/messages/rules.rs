@@ -1,7 +1,9 @@
 //! Who may speak where: one query for the facts, and a pure function of them.
 
+use std::time::Duration;
+
 use const_format::formatcp;
-use hongyan_protocol::{Code, Id, Millis, Seq, conversations::ConversationKind, groups::Role};
+use hongyan_protocol::{Code, Id, Millis, Seq, conversations::ConversationKind, groups::Role, settings::Settings};
 use hongyan_store::{FromRow, Named, Row, Tx};
 
 use crate::{
@@ -10,9 +12,11 @@ use crate::{
     clock::refuse_until,
     contacts::{blocks::blocked, strangers::Acquaintance},
     conversations::{self, LOG, Log},
+    db::Write,
     delivery::Audience,
     error::{Reply, Result, internal},
     groups, settings,
+    throttle::Rate,
     users::{
         self,
         restrictions::{RESTRAINTS, Restraints},
@@ -62,6 +66,13 @@ pub(crate) fn may_speak(tx: &mut Tx<'_>, user: &UserKey, conversation: &Id, now:
         Acquaintance::load(tx, &[pair])?[0].may_send(&settings::load(tx, app)?, now)?;
     }
     address.audience(tx, facts.log.as_ref().ok_or_else(internal)?, facts.membership.as_ref())
+}
+
+/// Counts a message, an edit or a reaction against the user's `send_rate`.
+pub(super) fn pace(write: &Write<'_, '_>, user: UserKey, restraints: &Restraints, settings: &Settings) -> Reply<()> {
+    let per_second = restraints.send_rate.unwrap_or(settings.send_rate);
+    let Some(one_every) = Duration::from_secs(1).checked_div(per_second) else { return Ok(()) };
+    write.send_rates().take(user, Rate { one_every, burst: 10 * i64::from(per_second), of: "messages" }, write.now)
 }
 
 impl Facts {

@@ -2,7 +2,7 @@
 
 use hongyan_protocol::{
     Code, Millis, Seq, limits,
-    messages::{Delivery, SendMessage, Sent},
+    messages::{Delivery, MessageKey, SendMessage, Sent},
 };
 use hongyan_store::Lock;
 
@@ -18,6 +18,8 @@ use crate::{
 
 /// What a message may need beside its content: three escaped ids, some numbers and the field names.
 const ENVELOPE_BYTES: usize = 1024;
+/// What a quote and reactions may add to it later.
+const GROWTH_BYTES: usize = 32 * 1024;
 
 pub(crate) async fn send(engine: Engine, actor: Actor, params: SendMessage) -> Reply<Sent> {
     let draft = Draft::new(actor, params)?;
@@ -32,6 +34,7 @@ pub(crate) async fn send(engine: Engine, actor: Actor, params: SendMessage) -> R
 pub(crate) struct Draft {
     pub(super) address: Address,
     pub(super) content: Content,
+    pub(super) forward: Option<MessageKey>,
     bytes: usize,
 }
 
@@ -44,7 +47,7 @@ pub(crate) struct Stored {
 
 impl Draft {
     fn new(actor: Actor, params: SendMessage) -> Reply<Self> {
-        let SendMessage { to, conversation, sender, client_id, text, data } = params;
+        let SendMessage { to, conversation, sender, client_id, text, data, reply_to, mentions, forward } = params;
         let by_backend = actor.user.is_none();
         if sender.is_some() && !by_backend {
             return Err(Code::Forbidden.because("only the backend may name a sender").at("sender"));
@@ -56,20 +59,17 @@ impl Draft {
             (None, Some(to), None) => conversations::system_id(to),
             _ => return Err(Code::InvalidParams.because("give exactly one of `to` and `conversation`").at("to")),
         };
-        if text.is_none() && data.is_none() {
-            return Err(Code::InvalidParams.because("a message needs `text` or `data`").at("text"));
-        }
-        let content = Content { text, data, ..Content::default() };
-        let bytes = encoded_len(&content) + ENVELOPE_BYTES;
-        if bytes > limits::MESSAGE_BYTES {
-            let message = format!("the message is over {} bytes once it is encoded as JSON", limits::MESSAGE_BYTES);
-            return Err(Code::TooLarge.because(message).at("text"));
-        }
-        Ok(Self {
-            address: Address { app: actor.app, conversation, to, sender, by_backend, client_id },
-            content,
-            bytes,
-        })
+        let reply_to = reply_to.map(|quoted| quoted.seq);
+        let content = Content { text, data, reply_to, mentions, ..Content::default() };
+        let bytes = match (&forward, content.text.is_some() || content.data.is_some()) {
+            (None, _) => check_content(&content)?,
+            (Some(_), false) => limits::MESSAGE_BYTES,
+            (Some(_), true) => {
+                return Err(Code::InvalidParams.because("a forward has no `text` or `data` of its own").at("forward"));
+            }
+        };
+        let address = Address { app: actor.app, conversation, to, sender, by_backend, client_id };
+        Ok(Self { address, content, forward, bytes })
     }
 
     pub(crate) fn lock(&self) -> Lock {
@@ -79,5 +79,19 @@ impl Draft {
     /// At most this much, as an event in a frame.
     pub(crate) fn bytes(&self) -> usize {
         self.bytes
+    }
+}
+
+/// Returns about how large the message is as an event.
+pub(super) fn check_content(content: &Content) -> Reply<usize> {
+    const ROOM: usize = limits::MESSAGE_BYTES - ENVELOPE_BYTES - GROWTH_BYTES;
+    if content.text.is_none() && content.data.is_none() {
+        return Err(Code::InvalidParams.because("a message needs `text` or `data`").at("text"));
+    }
+    match encoded_len(content) {
+        bytes @ ..=ROOM => Ok(bytes + ENVELOPE_BYTES),
+        _ => Err(Code::TooLarge
+            .because(format!("the content is over {ROOM} bytes once it is encoded as JSON"))
+            .at("text")),
     }
 }

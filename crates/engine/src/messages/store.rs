@@ -1,6 +1,6 @@
 //! `messages.send`, inside the transaction. A whole batch takes two reads and three writes.
 
-use std::{collections::hash_map, time::Duration};
+use std::collections::hash_map;
 
 use foldhash::{HashMap, HashSet};
 use hongyan_protocol::{
@@ -11,8 +11,8 @@ use hongyan_protocol::{
 };
 
 use super::{
-    Draft, Stored,
-    rules::{Address, Facts},
+    Draft, Stored, references,
+    rules::{Address, Facts, pace},
 };
 use crate::{
     access::UserKey,
@@ -23,7 +23,6 @@ use crate::{
     error::{Failure, Reply, Result, internal},
     settings,
     sync::RowKey,
-    throttle::Rate,
     users,
 };
 
@@ -34,6 +33,10 @@ pub(crate) fn store(write: &mut Write<'_, '_>, drafts: &[&Draft]) -> Result<Vec<
     let outcomes = drafts.iter().zip(facts).map(|(draft, facts)| Failure::outcome(batch.add(write, draft, facts)));
     let outcomes = outcomes.collect::<Result<_>>()?;
     batch.appender.store(write)?;
+    write.execute_each(
+        "INSERT INTO mentions (conversation, user_id, message_seq, sender) VALUES ($1, $2, $3, $4)",
+        batch.mentions,
+    )?;
     write.execute_each(
         "UPDATE members SET own_unread = own_unread + $3, last_sent_seq = $4 WHERE conversation = $1 AND user_id = $2",
         batch.own.iter().map(|((conversation, user), (count, last))| (conversation, user, count, last)),
@@ -57,6 +60,7 @@ struct Batch<'a> {
     /// For each member who has sent: how many, and the last seq.
     own: HashMap<(ConversationKey, &'a Id), (i64, Seq)>,
     allowances: HashMap<(ConversationKey, &'a Id), Allowance>,
+    mentions: HashSet<(ConversationKey, &'a str, Seq, &'a str)>,
 }
 
 impl<'a> Batch<'a> {
@@ -95,17 +99,21 @@ impl<'a> Batch<'a> {
             users::require(write, &UserKey { app: *app, id: to.clone() }, "to")?;
         }
         let allowance = self.check_strangers(write, address, &facts)?;
-        self.take_from_rate(write, address, &facts)?;
+        let content = references::resolve(write, draft, facts.log.as_ref())?;
+        if let (Some(id), Some(restraints), false) = (sender, &facts.sender, address.by_backend) {
+            pace(write, UserKey { app: *app, id: id.clone() }, restraints, &self.settings[app])?;
+        }
 
         let (log, is_member) = match facts.log {
             Some(log) => (log, facts.membership.as_ref().is_some_and(|membership| membership.is_present)),
             None => (self.open(write, address)?, true),
         };
         let audience = address.audience(write, &log, facts.membership.as_ref())?;
-        let content = draft.content.clone();
         let entry =
             Entry { kind: EventType::MessageCreated, sender: sender.clone(), client_id: client_id.clone(), content };
         let seq = self.appender.append(write, &log, entry, audience.clone());
+        let mentioned = draft.content.mentions.iter().flat_map(references::mentioned);
+        self.mentions.extend(mentioned.map(|user| (log.key, user, seq, sender.as_deref().unwrap_or(""))));
         if let Some(client_id) = client_id {
             self.originals.insert((log.key, sender.as_ref(), client_id), (seq, write.now));
         }
@@ -136,16 +144,6 @@ impl<'a> Batch<'a> {
             standing.allowance = *self.allowances.get(&(log.key, from)).unwrap_or(&standing.allowance);
         }
         Ok(standing.may_send(settings, write.now)?)
-    }
-
-    fn take_from_rate(&self, write: &Write<'_, '_>, address: &Address, facts: &Facts) -> Reply<()> {
-        let (Some(id), Some(sender), false) = (&address.sender, &facts.sender, address.by_backend) else {
-            return Ok(());
-        };
-        let per_second = sender.send_rate.unwrap_or(self.settings[&address.app].send_rate);
-        let Some(one_every) = Duration::from_secs(1).checked_div(per_second) else { return Ok(()) };
-        let rate = Rate { one_every, burst: 10 * i64::from(per_second), of: "messages" };
-        write.send_rates().take(UserKey { app: address.app, id: id.clone() }, rate, write.now)
     }
 
     /// Creates a direct or system conversation, for its first message.

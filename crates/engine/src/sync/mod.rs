@@ -12,6 +12,7 @@ use hongyan_protocol::{
     conversations::Conversation,
     devices::Device,
     groups::JoinRequest,
+    messages::DeletedMessage,
     sync::{Changes, Row, SyncRows, Synced},
     users::{Personal, User},
 };
@@ -60,6 +61,7 @@ impl<T: Serialize, Key: Serialize> MirroredRow for Row<T, Key> {
 impl MirroredRow for User {}
 impl MirroredRow for Personal {}
 impl MirroredRow for JoinRequest {}
+impl MirroredRow for DeletedMessage {}
 
 /// SQL for "this stamp is after the cursor's position", in [`Mirror::CHANGED`].
 macro_rules! since {
@@ -92,6 +94,7 @@ pub(crate) enum RowKey {
     User(Id),
     JoinRequest(ConversationKey),
     Device(Id),
+    DeletedMessage(i64),
     Personal,
 }
 
@@ -107,6 +110,7 @@ pub(crate) async fn sync(engine: Engine, user: UserKey, params: SyncRows) -> Rep
         pager.add::<JoinRequest>(tx)?;
         pager.add::<Device>(tx)?;
         pager.add::<Personal>(tx)?;
+        pager.add::<DeletedMessage>(tx)?;
         pager.finish()
     });
     sync.await
@@ -129,6 +133,7 @@ pub(crate) fn load_changed(
             RowKey::Block(id) => frames.add::<Block>(tx, user, &[id])?,
             RowKey::JoinRequest(key) => frames.add::<JoinRequest>(tx, user, &[key])?,
             RowKey::Device(id) => frames.add::<Device>(tx, user, &[id])?,
+            RowKey::DeletedMessage(key) => frames.add::<DeletedMessage>(tx, user, &[key])?,
             RowKey::Personal => frames.add::<Personal>(tx, user, std::slice::from_ref(&user.id))?,
         }
     }

@@ -247,6 +247,7 @@ fn title(conversation: &Conversation) -> &str {
 
 fn line_of(message: &Message) -> String {
     let content = message.text.as_deref().or(message.data.as_ref().map(|data| data.json())).unwrap_or_default();
+    let content = if message.recalled { "(recalled)" } else { content };
     printable(&format!("{}: {content}", message.sender.as_deref().unwrap_or("*")))
 }
 

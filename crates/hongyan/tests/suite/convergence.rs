@@ -14,7 +14,12 @@ const ROUNDS: usize = 300;
 
 /// Each method, and how often it is tried. Many tries are refused, which must be harmless.
 const OPERATIONS: &[(&str, u32)] = &[
-    ("messages.send", 20),
+    ("messages.send", 30),
+    ("messages.edit", 8),
+    ("messages.recall", 6),
+    ("messages.delete", 3),
+    ("reactions.add", 6),
+    ("reactions.remove", 2),
     ("conversations.mark_read", 3),
     ("conversations.mark_delivered", 2),
     ("conversations.update", 1),
@@ -134,7 +139,7 @@ impl Run {
         let wants_group = method.starts_with("groups") || rng.random();
         let known = self.heads.iter().filter(|(id, _)| !wants_group || id.starts_with("group"));
         let (conversation, head) = Vec::from_iter(known).choose(rng).map_or(("none", 0), |(id, head)| (id, **head));
-        let seq = (head + 1 - rng.random_range(0..5)).max(0);
+        let seq = if rng.random() { (head + 1 - rng.random_range(0..5)).max(0) } else { rng.random_range(0..=head) };
         let text = rng.random::<u32>().to_string();
 
         let params = match method {
@@ -143,11 +148,18 @@ impl Run {
                 let (field, target) =
                     if rng.random_ratio(1, 4) { ("to", json!(user)) } else { ("conversation", json!(conversation)) };
                 send[field] = target;
+                match rng.random_range(0..8) {
+                    0..3 => send["reply_to"] = json!({"seq": seq}),
+                    3 => send["mentions"] = json!({"users": [other], "all": rng.random_ratio(1, 4)}),
+                    _ => {}
+                }
                 if rng.random_ratio(1, 6) {
                     (caller, send["sender"]) = (self.backend.clone(), json!(other.filter(|_| rng.random())));
                 }
                 send
             }
+            "messages.edit" => json!({"conversation": conversation, "seq": seq, "text": text}),
+            "reactions.add" | "reactions.remove" => json!({"conversation": conversation, "seq": seq, "emoji": "👍"}),
             "conversations.update" => json!({"conversation": conversation, "pinned": rng.random::<bool>()}),
             "groups.create" => {
                 caller = self.backend.as_user(USERS.choose(rng).unwrap());
@@ -182,7 +194,7 @@ impl Run {
         };
         // Few users have the right to these.
         let is_privileged =
-            ["decide", "set_role", "transfer", "mute", "dissolve"].iter().any(|it| method.ends_with(it));
+            ["recall", "decide", "set_role", "transfer", "mute", "dissolve"].iter().any(|it| method.ends_with(it));
         if is_privileged && rng.random_ratio(2, 3) {
             caller = self.backend.clone();
         }
@@ -251,8 +263,11 @@ impl Phone {
 
     /// Against the definitions, since a fresh device could be wrong in the same way.
     fn check_row(&self, row: &Value, messages: &[Value]) {
-        let is_unread = |it: &&Value| it["seq"].as_i64() > row["read"].as_i64() && it["sender"] != self.user;
-        assert_has!(row, {"unread": messages.iter().filter(is_unread).count(), "last_message": messages.last()});
+        let others = messages.iter().filter(|it| it["sender"] != self.user && it["recalled"] == false);
+        let unread: Vec<_> = others.filter(|it| it["seq"].as_i64() > row["read"].as_i64()).collect();
+        let calls = |mentions: &Value| mentions["all"] == true || mentions["users"][0] == self.user;
+        let mention = unread.iter().rfind(|it| calls(&it["mentions"])).map(|it| &it["seq"]);
+        assert_has!(row, {"unread": unread.len(), "unread_mention": mention, "last_message": messages.last()});
         if self.name == "steady" && row["kind"] != "system" && row["history"] != "all" {
             let pushed = &self.pushed[&row["id"].to_string()];
             messages.iter().for_each(|it| assert!(pushed.contains(&it["seq"].as_i64().unwrap()), "not pushed: {it}"));

@@ -13,6 +13,8 @@ fn calls(action: &str, style: &str) -> Vec<(&'static str, Value)> {
         |user| vec![("groups.mute", json!({"user": user})), ("groups.remove_members", json!({"users": [user]}))];
     match action {
         "Send" | "Send while all are muted" => vec![("messages.send", json!({"text": "hi"}))],
+        "Mention all" => vec![("messages.send", json!({"text": "hi", "mentions": {"all": true}}))],
+        "Recall another's message" => vec![("messages.recall", json!({"seq": 2}))],
         "See the members" => vec![("groups.members", json!({}))],
         "Set one's own nickname" => vec![("groups.set_nickname", json!({"nickname": "Me"}))],
         "Leave" => vec![("groups.leave", json!({}))],
@@ -44,6 +46,7 @@ fn calls(action: &str, style: &str) -> Vec<(&'static str, Value)> {
 }
 
 async fn the_documented_table_is_true(w: World) {
+    ok!(w.backend, "settings.update", {"send_rate": 0});
     let members = ["member", "admin", "owner", "other member", "other admin"];
     w.users(members).await;
     let [outsider] = w.users(["outsider"]).await;
@@ -57,6 +60,7 @@ async fn the_documented_table_is_true(w: World) {
         for (role, cell) in members.into_iter().zip(&row[2..]) {
             let create = json!({"name": "x", "owner": "owner", "members": members, "style": style, "join": "approval"});
             let group = ok!(w.backend, "groups.create", create)["id"].take();
+            w.backend.as_user("other admin").say(&group, "hi").await;
             for admin in ["admin", "other admin"] {
                 ok!(w.backend, "groups.set_role", {"conversation": group, "user": admin, "role": "admin"});
             }

@@ -10,6 +10,7 @@ mod accounts;
 mod apps;
 mod bad_input;
 mod callers;
+mod changes;
 mod cli;
 #[cfg(feature = "cluster")]
 mod cluster;
@@ -26,6 +27,7 @@ mod messages;
 mod moments;
 mod presence;
 mod reference;
+mod references;
 mod restrictions;
 mod sockets;
 mod strangers;

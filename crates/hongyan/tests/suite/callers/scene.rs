@@ -20,6 +20,9 @@ const USER: &[Kind] = &[BackendAsUser, Token, Socket];
 const BACKEND_OR_USER: &[Kind] = &[Backend, BackendAsUser, Token, Socket];
 const SOCKET: &[Kind] = &[Socket];
 
+/// The seq of the message that the table's `messages.send` stores.
+const OWN: i64 = 2;
+
 /// An app in which each row of the table succeeds, in the order of the table. Its private texts all say "secret".
 #[derive(Clone)]
 pub(crate) struct Scene {
@@ -51,7 +54,8 @@ impl Scene {
             ok!(user, "groups.join", {"conversation": "team", "greeting": "secret"});
         }
         ok!(backend.as_user(&alice_id), "presence.heartbeat", {"device": "tablet", "platform": "ios"});
-        let chat = alice.tell("bob", "secret").await;
+        let mention = json!({"to": "bob", "text": "secret", "mentions": {"users": ["bob"]}});
+        let chat = ok!(alice, "messages.send", mention)["conversation"].take();
         ok!(alice, "moments.post", {"text": "secret", "audience": "only", "users": ["bob"]});
         let moment = ok!(alice, "moments.post", {"text": "secret"})["id"].take();
         let comment = ok!(backend.as_user("bob"), "moments.comment", {"moment": moment, "text": "secret"})["id"].take();
@@ -94,6 +98,12 @@ impl Scene {
             ("messages.list", BACKEND_OR_USER, json!({"conversation": chat})),
             ("messages.readers", BACKEND_OR_USER, json!({"conversation": chat, "seq": 1})),
             ("messages.read_counts", BACKEND_OR_USER, json!({"conversation": chat, "seqs": [1]})),
+            ("reactions.add", USER, json!({"conversation": chat, "seq": 1, "emoji": "👍"})),
+            ("reactions.list", BACKEND_OR_USER, json!({"conversation": chat, "seq": 1})),
+            ("reactions.remove", USER, json!({"conversation": chat, "seq": 1, "emoji": "👎"})),
+            ("messages.edit", BACKEND_OR_USER, json!({"conversation": chat, "seq": OWN, "text": "edited"})),
+            ("messages.recall", BACKEND_OR_USER, json!({"conversation": chat, "seq": OWN})),
+            ("messages.delete", USER, json!({"conversation": chat, "seq": 1})),
             ("events.list", BACKEND_OR_USER, json!({"conversation": chat, "after": 0})),
             ("conversations.list", USER, json!({})),
             ("conversations.get", BACKEND_OR_USER, json!({"conversation": chat})),

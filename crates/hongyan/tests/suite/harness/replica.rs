@@ -1,9 +1,9 @@
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Api, Value, items, json};
 
 /// Each kind of synced row, and the fields of its key.
-const KINDS: [(&str, &[&str]); 8] = [
+const KINDS: [(&str, &[&str]); 9] = [
     ("conversations", &["id"]),
     ("contacts", &["user"]),
     ("requests", &["from", "to"]),
@@ -12,6 +12,7 @@ const KINDS: [(&str, &[&str]); 8] = [
     ("join_requests", &["conversation"]),
     ("devices", &["id"]),
     ("personal", &[]),
+    ("deleted_messages", &["conversation", "seq"]),
 ];
 
 /// A device's cache, kept by the rules that the protocol gives a client.
@@ -27,6 +28,8 @@ struct Log {
     /// Nothing that the user may see is missing up to here.
     through: i64,
     messages: BTreeMap<i64, Value>,
+    /// The seqs that it has heard were recalled.
+    recalled: BTreeSet<i64>,
 }
 
 impl Replica {
@@ -89,20 +92,31 @@ impl Replica {
 
     pub(crate) fn messages(&self, conversation: &Value) -> Vec<Value> {
         let first_seq = conversation["first_seq"].as_i64().unwrap();
-        let log = self.logs.get(&conversation["id"].to_string());
-        log.into_iter().flat_map(|log| log.messages.range(first_seq..)).map(|(_, message)| message.clone()).collect()
+        let Some(log) = self.logs.get(&conversation["id"].to_string()) else { return Vec::new() };
+        let is_deleted =
+            |seq: i64| self.rows.contains_key(&("deleted_messages", format!("{}{seq}", conversation["id"])));
+        let kept = log.messages.range(first_seq..).filter(|(seq, _)| !is_deleted(**seq));
+        let mut messages: Vec<Value> = kept.map(|(_, message)| message.clone()).collect();
+        for quote in messages.iter_mut().filter_map(|message| message.get_mut("reply_to")) {
+            if log.recalled.contains(&seq(quote)) {
+                (quote["text"], quote["recalled"]) = (Value::Null, json!(true));
+            }
+        }
+        messages
     }
 
     /// Names the first row or conversation that differs.
     pub(crate) fn assert_equals(&self, fresh: &Self) {
         for (kind, _) in KINDS {
-            let (old, new) = (self.rows(kind), fresh.rows(kind));
+            let [old, new] = [self, fresh].map(|it| Vec::from_iter(it.rows(kind).into_iter().map(what_is_promised)));
             old.iter().zip(&new).for_each(|(old, new)| assert_eq!(old.to_string(), new.to_string(), "in {kind}"));
             assert_eq!(old.len(), new.len(), "rows of {kind}");
         }
         for row in fresh.rows("conversations") {
             let (old, new) = (self.messages(&row), fresh.messages(&row));
-            old.iter().zip(&new).for_each(|(old, new)| assert_eq!(old.to_string(), new.to_string(), "in {row}"));
+            let was_recalled = |it: &Value| it["recalled"] == true || it["reply_to"]["recalled"] == true;
+            let pairs = old.iter().zip(&new).filter(|(_, new)| row["member"] == true || !was_recalled(new));
+            pairs.for_each(|(old, new)| assert_eq!(old.to_string(), new.to_string(), "in {row}"));
             assert_eq!(old.len(), new.len(), "messages of {row}");
         }
     }
@@ -120,9 +134,18 @@ impl Replica {
         let log = self.logs.entry(event["conversation"].to_string()).or_default();
         if let Some(message) = event.get("message") {
             keep_newer(log.messages.entry(seq(message)).or_default(), message.clone());
+            log.recalled.extend((message["recalled"] == true).then(|| seq(message)));
         }
         log
     }
+}
+
+/// A former member's devices are not told of a recall, so what it changes may differ there.
+fn what_is_promised(mut row: Value) -> Value {
+    if row["member"] == false {
+        ["unread", "unread_mention", "last_message"].into_iter().for_each(|field| row[field] = Value::Null);
+    }
+    row
 }
 
 /// A tie keeps the old copy, so a change that forgot to raise its version shows as a difference.

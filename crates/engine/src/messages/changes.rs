@@ -1,0 +1,105 @@
+//! `messages.edit` and `messages.recall`.
+
+use hongyan_protocol::{
+    Code, Millis,
+    conversations::ConversationKind,
+    events::EventType,
+    messages::{EditMessage, Message, RecallMessage},
+};
+use hongyan_store::Json;
+
+use super::{references::mentioned, revision::Revision, send::check_content};
+use crate::{
+    Engine,
+    access::Actor,
+    conversations::Content,
+    db::Write,
+    delivery::Notice,
+    error::{Reply, Result},
+    groups,
+};
+
+/// The backend's own messages are the system messages, and it may edit them at any time.
+pub(crate) async fn edit(engine: Engine, actor: Actor, params: EditMessage) -> Reply<Message> {
+    let EditMessage { conversation, seq, text, data, if_version } = params;
+    let edit = Revision::change(engine, actor, (conversation, seq), move |write, revision| {
+        let old = &revision.message;
+        if old.sender != revision.actor.user {
+            return Err(Code::Forbidden.because("only its author may edit a message").into());
+        }
+        let (text, data) = (text.applied_to(old.text.clone()), data.applied_to(old.data.clone()));
+        if !old.recalled && (&text, &data) == (&old.text, &old.data) {
+            return Ok(());
+        }
+        // A reaction raises the version too, but is no reason to refuse an edit.
+        if if_version.is_some_and(|seen| !(revision.edit_version..=old.version).contains(&seen)) {
+            return Err(Code::Conflict
+                .because(format!("the message is at version {}", old.version))
+                .at("if_version")
+                .into());
+        }
+        if old.sender.is_some() {
+            check_window(old, revision.settings.edit_seconds, "edited", write.now)?;
+        }
+        revision.require_voice(write)?;
+        let whole = Content { text, data, mentions: old.mentions.clone(), ..Content::default() };
+        check_content(&whole)?;
+        revision.append(write, EventType::MessageEdited, Content { mentions: None, ..whole })
+    });
+    edit.await
+}
+
+/// A muted or blocked author may still take a message back.
+pub(crate) async fn recall(engine: Engine, actor: Actor, params: RecallMessage) -> Reply<Message> {
+    let recall = Revision::change(engine, actor, (params.conversation, params.seq), |write, revision| {
+        let Revision { actor, viewer, message, settings, .. } = &*revision;
+        let is_free = actor.user.is_none()
+            || viewer.log.kind == ConversationKind::Group && groups::is_moderator(write, actor, &viewer.log.id)?;
+        if !is_free && message.sender != actor.user {
+            return Err(Code::Forbidden.because("only its author and a group's admins may recall a message").into());
+        }
+        if message.recalled {
+            return Ok(());
+        }
+        if !is_free {
+            check_window(message, settings.recall_seconds, "recalled", write.now)?;
+        }
+        erase(write, revision)?;
+        revision.message.reactions.clear();
+        // A device could not work out its new unread count and mention from a message that it does not hold.
+        let to = revision.viewer.log.audience(write)?;
+        write.notify(Notice::RowsChanged { to, conversation: revision.viewer.log.key });
+        revision.append(write, EventType::MessageRecalled, Content::default())
+    });
+    recall.await
+}
+
+fn check_window(message: &Message, seconds: u32, done: &str, now: Millis) -> Reply<()> {
+    if seconds == 0 || now - message.created_at > Millis::from(seconds) * 1000 {
+        return Err(Code::TooLate.because(format!("a message may be {done} for {seconds} seconds")));
+    }
+    Ok(())
+}
+
+fn erase(write: &mut Write<'_, '_>, Revision { viewer, message, .. }: &Revision) -> Result<()> {
+    let (key, seq) = (viewer.log.key, message.seq);
+    let placeholder = Content { recalled: Some(message.version + 1), ..Content::default() };
+    write.execute(
+        "UPDATE events SET content = $3 WHERE conversation = $1 AND seq = $2",
+        (key, seq, Json(placeholder)),
+    )?;
+    write.execute(
+        "UPDATE events SET content = $3
+         WHERE conversation = $1 AND seq IN (SELECT edit_seq FROM revisions WHERE conversation = $1 AND message_seq = $2)",
+        (key, seq, Json(Content { target: Some(seq), ..Content::default() })),
+    )?;
+    write.execute("DELETE FROM reactions WHERE conversation = $1 AND message_seq = $2", (key, seq))?;
+    let users: Vec<&str> = message.mentions.iter().flat_map(mentioned).collect();
+    write.execute(
+        "DELETE FROM mentions WHERE conversation = $1 AND user_id = ANY($3) AND message_seq = $2",
+        (key, seq, users),
+    )?;
+    let sender = message.sender.as_deref().unwrap_or("");
+    write.execute("INSERT INTO recalls (conversation, message_seq, sender) VALUES ($1, $2, $3)", (key, seq, sender))?;
+    Ok(())
+}

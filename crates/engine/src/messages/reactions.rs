@@ -1,0 +1,80 @@
+//! Reactions. A message carries a summary of them, so that reading it costs the same however many there are.
+
+use const_format::formatcp;
+use hongyan_protocol::{
+    Code, Id,
+    events::EventType,
+    messages::Message,
+    reactions::{AddReaction, ListReactions, Reaction, ReactionPage, RemoveReaction, UserReaction},
+};
+
+use super::revision::Revision;
+use crate::{
+    Engine,
+    access::{Actor, UserKey},
+    conversations::{Content, Viewer},
+    db::Write,
+    error::{Reply, Result},
+    paging::{Page, decode_cursor},
+};
+
+const KINDS: usize = 20;
+const USERS_SHOWN: usize = 5;
+
+pub(crate) async fn add(engine: Engine, user: UserKey, params: AddReaction) -> Reply<Message> {
+    let AddReaction { conversation, seq, emoji } = params;
+    Revision::change(engine, user.into(), (conversation, seq), move |write, it| set(write, it, &emoji, true)).await
+}
+
+pub(crate) async fn remove(engine: Engine, user: UserKey, params: RemoveReaction) -> Reply<Message> {
+    let RemoveReaction { conversation, seq, emoji } = params;
+    Revision::change(engine, user.into(), (conversation, seq), move |write, it| set(write, it, &emoji, false)).await
+}
+
+pub(crate) async fn list(engine: Engine, actor: Actor, params: ListReactions) -> Reply<ReactionPage> {
+    let (emoji, user): (Id, Id) = decode_cursor(params.cursor.as_deref())?.unwrap_or_default();
+    let list = engine.read(move |tx| {
+        let viewer = Viewer::load_present(tx, &actor, &params.conversation)?;
+        viewer.message(tx, params.seq, "seq")?;
+        let mut page = Page::new(params.limit);
+        tx.scan(
+            "SELECT emoji, user_id FROM reactions
+             WHERE conversation = $1 AND message_seq = $2 AND (emoji, user_id) > ($3, $4) AND user_id = coalesce($5, user_id)
+             ORDER BY emoji, user_id LIMIT $6",
+            (viewer.log.key, params.seq, emoji, user, params.user, page.wanted()),
+            |(emoji, user)| page.push(UserReaction { emoji, user }),
+        )?;
+        Ok(ReactionPage { next_cursor: page.next_cursor(|it| (it.emoji.clone(), it.user.clone())), reactions: page.items })
+    });
+    list.await
+}
+
+fn set(write: &mut Write<'_, '_>, revision: &mut Revision, emoji: &Id, is_on: bool) -> Result<()> {
+    const ONE: &str = "conversation = $1 AND message_seq = $2 AND emoji = $3 AND user_id = $4";
+    const USERS: &str = "SELECT user_id FROM reactions WHERE conversation = $1 AND message_seq = $2 AND emoji = $3 ORDER BY user_id LIMIT $4";
+    let (key, seq) = (revision.viewer.log.key, revision.message.seq);
+    let row = (key, seq, emoji, revision.actor.user.clone());
+    if write.optional::<i64>(formatcp!("SELECT 1 FROM reactions WHERE {ONE}"), row.clone())?.is_some() == is_on {
+        return Ok(());
+    }
+    revision.require_voice(write)?;
+    let summary = &mut revision.message.reactions;
+    let index = summary.iter().position(|reaction| reaction.emoji == *emoji).unwrap_or(summary.len());
+    if index == KINDS {
+        return Err(Code::TooLarge.because(format!("a message takes {KINDS} different reactions")).at("emoji").into());
+    }
+    let (sql, step, kind) = match is_on {
+        true => (
+            "INSERT INTO reactions (conversation, message_seq, emoji, user_id) VALUES ($1, $2, $3, $4)",
+            1,
+            EventType::ReactionAdded,
+        ),
+        false => (formatcp!("DELETE FROM reactions WHERE {ONE}"), -1, EventType::ReactionRemoved),
+    };
+    write.execute(sql, row)?;
+
+    let count = summary.get(index).map_or(0, |reaction| reaction.count) + step;
+    let reaction = Reaction { emoji: emoji.clone(), count, users: write.all(USERS, (key, seq, emoji, USERS_SHOWN))? };
+    summary.splice(index..summary.len().min(index + 1), (count > 0).then_some(reaction));
+    revision.append(write, kind, Content { emoji: Some(emoji.clone()), ..Content::default() })
+}

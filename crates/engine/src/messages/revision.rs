@@ -1,0 +1,78 @@
+//! A stored message, loaded for one caller's change. Each change is an event, and a row in `revisions`.
+
+use hongyan_protocol::{Code, Id, Seq, events::EventType, messages::Message, settings::Settings};
+use hongyan_store::Json;
+
+use super::{may_speak, rules::pace};
+use crate::{
+    Engine,
+    access::Actor,
+    conversations::{self, Appender, Content, Entry, Viewer},
+    db::Write,
+    error::{Reply, Result},
+    settings,
+    users::restrictions::Restraints,
+};
+
+pub(super) struct Revision {
+    pub(super) actor: Actor,
+    pub(super) viewer: Viewer,
+    pub(super) settings: Settings,
+    /// Its `reactions` are stored as they are left here.
+    pub(super) message: Message,
+    /// The version that the latest edit made, or 1.
+    pub(super) edit_version: i64,
+    edit_seq: Option<Seq>,
+}
+
+impl Revision {
+    /// Runs `change` under the conversation's lock, and answers with the message as it then stands.
+    pub(super) async fn change(
+        engine: Engine,
+        actor: Actor,
+        (conversation, seq): (Id, Seq),
+        change: impl Fn(&mut Write<'_, '_>, &mut Self) -> Result<()> + Send + 'static,
+    ) -> Reply<Message> {
+        const LATEST: &str = "
+            SELECT edit_version, edit_seq FROM revisions WHERE conversation = $1 AND message_seq = $2
+            ORDER BY seq DESC LIMIT 1";
+        let change = engine.write([conversations::lock(actor.app, &conversation)], move |write| {
+            let viewer = Viewer::load_present(write, &actor, &conversation)?;
+            let (message, settings) = (viewer.message(write, seq, "seq")?, settings::load(write, actor.app)?);
+            let (edit_version, edit_seq) = write.optional(LATEST, (viewer.log.key, seq))?.unwrap_or((1, None));
+            let mut revision = Self { actor: actor.clone(), viewer, settings, message, edit_version, edit_seq };
+            change(write, &mut revision)?;
+            revision.viewer.message(write, seq, "seq")
+        });
+        change.await
+    }
+
+    /// Refuses what a send would be refused for, and counts against the same rate.
+    pub(super) fn require_voice(&self, write: &mut Write<'_, '_>) -> Result<()> {
+        if self.message.recalled {
+            return Err(Code::Conflict.because("this message has been recalled").at("seq").into());
+        }
+        let (Some(user), now) = (self.actor.user_key(), write.now) else { return Ok(()) };
+        may_speak(write, &user, &self.message.conversation, now)?;
+        let restraints = Restraints::load(write, &user, "user")?;
+        Ok(pace(write, user, &restraints, &self.settings)?)
+    }
+
+    /// Stores and announces the message's next version.
+    pub(super) fn append(&mut self, write: &mut Write<'_, '_>, kind: EventType, content: Content) -> Result<()> {
+        let (log, message) = (&mut self.viewer.log, &self.message);
+        let (seq, version) = (log.head + 1, message.version + 1);
+        if kind == EventType::MessageEdited {
+            (self.edit_seq, self.edit_version) = (Some(seq), version);
+        }
+        write.execute(
+            "INSERT INTO revisions (conversation, message_seq, seq, version, edit_seq, edit_version, reactions)
+             VALUES ($1, $2, $3, $4, $5, $6, $7)",
+            (log.key, message.seq, seq, version, self.edit_seq, self.edit_version, Json(&message.reactions)),
+        )?;
+        let content = Content { target: Some(message.seq), ..content };
+        let (entry, to) =
+            (Entry { kind, sender: self.actor.user.clone(), client_id: None, content }, log.audience(write)?);
+        Appender::append_one(write, log, entry, to).map(drop)
+    }
+}

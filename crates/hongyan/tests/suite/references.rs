@@ -1,0 +1,51 @@
+//! Replies, mentions and forwarding.
+
+use crate::harness::*;
+
+on_both_stores!(a_quote_is_an_excerpt_of_what_stood_then, a_mention_is_marked_until_it_is_read, a_forward_is_a_copy);
+
+async fn a_quote_is_an_excerpt_of_what_stood_then(w: World) {
+    let [alice, bob] = w.users(["alice", "bob"]).await;
+    let chat = alice.tell("bob", &"雁".repeat(5000)).await;
+    let mut phone = alice.device("phone").await;
+    ok!(bob, "messages.send", {"to": "alice", "text": "Long!", "reply_to": {"seq": 1}});
+    let reply = phone.until("event", |event| event["seq"] == 2).await["message"].take();
+    assert_eq!(reply["reply_to"], json!({"seq": 1, "sender": "alice", "text": "雁".repeat(100), "recalled": false}));
+    ok!(alice, "messages.edit", {"conversation": chat, "seq": 1, "text": "short"});
+    assert_eq!(bob.history(&chat).await[1], reply);
+
+    for (to, seq) in [("alice", 3), ("alice", 99), ("bob", 1)] {
+        let error = refused!("not_found", bob, "messages.send", {"to": to, "text": "?", "reply_to": {"seq": seq}});
+        assert_eq!(error["field"], "reply_to");
+    }
+    assert_eq!(bob.row(&chat).await["head"], 3);
+}
+
+async fn a_mention_is_marked_until_it_is_read(w: World) {
+    let [alice, bob, carol] = w.users(["alice", "bob", "carol"]).await;
+    let group = alice.group(&["bob", "carol"]).await;
+    let marks = async || json!([alice.row(&group).await, bob.row(&group).await, carol.row(&group).await]);
+    ok!(alice, "messages.send", {"conversation": group, "text": "@all", "mentions": {"all": true}});
+    ok!(alice, "messages.send", {"conversation": group, "text": "@Bob", "mentions": {"users": ["bob", "bob"]}});
+    assert_eq!(each(&marks().await, "unread_mention"), json!([null, 3, 2]));
+    for reader in [&bob, &carol] {
+        ok!(reader, "conversations.mark_read", {"conversation": group, "seq": 2});
+    }
+    assert_eq!(each(&marks().await, "unread_mention"), json!([null, 3, null]));
+
+    let error = refused!("not_found", alice, "messages.send", {"conversation": group, "text": "@", "mentions": {"users": ["nobody"]}});
+    assert_eq!(error["field"], "mentions.users[0]");
+}
+
+async fn a_forward_is_a_copy(w: World) {
+    let [alice, bob, carol] = w.users(["alice", "bob", "carol"]).await;
+    let chat = ok!(alice, "messages.send", {"to": "bob", "text": "news", "data": {"a": 1}})["conversation"].take();
+    let original = json!({"conversation": chat, "seq": 1});
+    let copy = ok!(bob, "messages.send", {"to": "carol", "forward": original})["conversation"].take();
+    assert_eq!(refused!("not_found", carol, "messages.send", {"to": "carol", "forward": original})["field"], "forward");
+    refused!("invalid_params", bob, "messages.send", {"to": "carol", "forward": original, "text": "and more"});
+
+    ok!(alice, "messages.recall", original);
+    assert_has!(carol.history(&copy).await[0], {"sender": "bob", "text": "news", "data": {"a": 1}, "forwarded": true});
+    refused!("conflict", bob, "messages.send", {"to": "carol", "forward": original});
+}
