@@ -67,6 +67,7 @@ pub(crate) async fn delete(engine: Engine, _: Operator, params: DeleteApp) -> Re
         if let Some(app) = find(write, &params.id)? {
             let now = write.now;
             access::retire_secrets(write, app, now, now)?;
+            write.execute("DELETE FROM api_keys WHERE app = $1", (app,))?;
             write.execute("UPDATE apps SET id = NULL WHERE key = $1", (app,))?;
             write.notify(Notice::AppDeleted { app });
         }

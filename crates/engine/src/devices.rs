@@ -45,9 +45,9 @@ pub(crate) async fn sign_out(engine: Engine, user: UserKey, SignOutDevice { devi
             remove(write, &user, &device)?;
         }
         access::revoke(write, &user, Some(&device))?;
-        Ok(Empty {})
+        Ok(write.now)
     });
-    sign_out.await
+    Ok(access::wait_out_the_second(&engine, sign_out.await?).await)
 }
 
 /// Signs `device` in, and displaces those that may not stand beside it. The write must hold the user's lock.

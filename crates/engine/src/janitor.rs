@@ -4,7 +4,7 @@
 
 use std::{collections::VecDeque, time::Duration};
 
-use hongyan_store::Lock;
+use hongyan_store::{Lock, Params, Position};
 use tokio::time::Instant;
 
 use crate::{Engine, apps::AppKey, delivery::Tail, error::Reply};
@@ -70,11 +70,10 @@ pub(crate) async fn run(engine: Engine) {
 }
 
 /// Ages notices by this node's own record of what was committed when, so that no two clocks need agree.
-async fn drop_old_notices(engine: &Engine, settled: &mut VecDeque<(i64, Instant)>) -> Reply<()> {
-    settled.push_back((engine.read(|tx| Ok(tx.position()?.settled())).await?, Instant::now()));
-    while let Some((stamp, _)) = settled.pop_front_if(|(_, at)| at.elapsed() > Tail::KEEP) {
-        exhaust(engine, "DELETE FROM notices WHERE key IN (SELECT key FROM notices WHERE stamp < $1 LIMIT 500)", stamp)
-            .await?;
+async fn drop_old_notices(engine: &Engine, settled: &mut VecDeque<(Position, Instant)>) -> Reply<()> {
+    settled.push_back((engine.read(|tx| Ok(tx.position()?)).await?, Instant::now()));
+    while let Some((Position { next, pending }, _)) = settled.pop_front_if(|(_, at)| at.elapsed() > Tail::KEEP) {
+        exhaust(engine, purge!("notices", "key", "stamp < $1 AND NOT (stamp = ANY($2))"), (next, pending)).await?;
     }
     Ok(())
 }
@@ -83,28 +82,26 @@ async fn purge_deleted_apps(engine: &Engine) -> Reply<()> {
     let deleted = engine.read(|tx| Ok(tx.optional::<AppKey>("SELECT key FROM apps WHERE id IS NULL LIMIT 1", ())?));
     let Some(app) = deleted.await? else { return Ok(()) };
     for step in PURGE {
-        exhaust(engine, step, app).await?;
+        exhaust(engine, step, (app,)).await?;
     }
     loop {
         const SOME: &str = "SELECT key FROM conversations WHERE app = $1 LIMIT 200";
         let conversations = engine.read(move |tx| Ok(tx.all::<i64>(SOME, (app,))?)).await?;
         if conversations.is_empty() {
-            return exhaust(engine, "DELETE FROM apps WHERE key = $1", app).await;
+            return exhaust(engine, "DELETE FROM apps WHERE key = $1", (app,)).await;
         }
         for step in PURGE_CONVERSATIONS {
-            exhaust(engine, step, conversations.clone()).await?;
+            exhaust(engine, step, (conversations.clone(),)).await?;
         }
     }
 }
 
-async fn exhaust(
-    engine: &Engine,
-    step: &'static str,
-    param: impl hongyan_store::Param + Clone + Send + 'static,
-) -> Reply<()> {
+async fn exhaust(engine: &Engine, step: &'static str, params: impl Params + Clone + Send + 'static) -> Reply<()> {
     loop {
-        let param = param.clone();
-        if engine.write([Lock::new(0, "janitor", "")], move |write| Ok(write.execute(step, (&param,))?)).await? == 0 {
+        let params = params.clone();
+        if engine.write([Lock::new(0, "janitor", "")], move |write| Ok(write.execute(step, params.clone())?)).await?
+            == 0
+        {
             return Ok(());
         }
     }

@@ -144,6 +144,9 @@ pub(crate) const NOTIFICATIONS: &[(&str, Describe)] = &[
 /// What a call costs in memory beside its params.
 const CALL_OVERHEAD_BYTES: usize = 1024;
 
+/// Those who have no credential must not be able to fill the door through which all calls pass.
+const PUBLIC_PARAMS_BYTES: usize = 32 * 1024;
+
 /// A call in progress. It gives the result as JSON.
 pub type Answer = BoxFuture<'static, Result<String, Error>>;
 
@@ -186,6 +189,9 @@ where
 {
     let handler = move |engine: &Engine, caller: &Caller, params: &str| -> Reply<Answer> {
         let caller = caller.require::<C>(M::NAME)?;
+        if C::KINDS == [CallerKind::Anyone] && params.len() > PUBLIC_PARAMS_BYTES {
+            return Err(Code::TooLarge.because(format!("this method takes {PUBLIC_PARAMS_BYTES} bytes of params")));
+        }
         let bytes = u32::try_from(params.len() + CALL_OVERHEAD_BYTES).unwrap_or(u32::MAX);
         let admitted = engine.admission.clone().try_acquire_many_owned(bytes).map_err(|_| overloaded())?;
         let call = handle(engine.clone(), caller, parse_params(params)?);

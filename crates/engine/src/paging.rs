@@ -8,8 +8,10 @@ use serde::{Serialize, de::DeserializeOwned};
 
 use crate::error::Reply;
 
+/// A `sync` cursor lists the transactions that were open. This is room for more than a server allows connections.
+const CURSOR_BYTES: usize = 20 * 1024;
 /// Leaves room in the frame for the envelope and a cursor.
-const PAGE_BYTES: usize = limits::FRAME_BYTES - 24 * 1024;
+const PAGE_BYTES: usize = limits::FRAME_BYTES - CURSOR_BYTES - 4096;
 
 /// What a page still has room for.
 pub(crate) struct Room {
@@ -82,7 +84,10 @@ pub(crate) fn encode_cursor(place: &impl Serialize) -> String {
 
 /// A cursor is not signed. It only says where to go on, in rows that the caller may read anyway.
 pub(crate) fn decode_cursor<T: DeserializeOwned>(cursor: Option<&str>) -> Reply<Option<T>> {
-    let decode = |cursor| serde_json::from_slice(&URL_SAFE_NO_PAD.decode(cursor).ok()?).ok();
+    let decode = |cursor: &str| {
+        let json = (cursor.len() <= CURSOR_BYTES).then(|| URL_SAFE_NO_PAD.decode(cursor))?.ok()?;
+        serde_json::from_slice(&json).ok()
+    };
     cursor.map(|cursor| decode(cursor).ok_or_else(bad_cursor)).transpose()
 }
 

@@ -11,10 +11,3 @@ pub struct Position {
     /// The stamps below `next` whose transactions were still open.
     pub pending: Vec<i64>,
 }
-
-impl Position {
-    /// Every stamp below this one had been committed or abandoned.
-    pub fn settled(&self) -> i64 {
-        self.pending.iter().copied().fold(self.next, i64::min)
-    }
-}

@@ -41,7 +41,7 @@ pub(crate) fn signing_secret(tx: &mut Tx<'_>, app: AppKey) -> Result<String> {
     Ok(tx.one("SELECT secret FROM signing_secrets WHERE app = $1 AND expires_at IS NULL", (app,))?)
 }
 
-/// Has all of an app's secrets stop by `deadline`, and forgets those that have stopped.
+/// Has all of an app's secrets stop by `deadline`. A stopped key's hash is kept, so that a start does not bring it back.
 pub(crate) fn retire_secrets(tx: &mut Tx<'_>, app: AppKey, deadline: Millis, now: Millis) -> Result<()> {
     let params = (app, deadline);
     tx.execute(
@@ -52,7 +52,6 @@ pub(crate) fn retire_secrets(tx: &mut Tx<'_>, app: AppKey, deadline: Millis, now
         "UPDATE signing_secrets SET expires_at = $2 WHERE app = $1 AND (expires_at IS NULL OR expires_at > $2)",
         params,
     )?;
-    tx.execute("DELETE FROM api_keys WHERE app = $1 AND expires_at <= $2", (app, now))?;
     tx.execute("DELETE FROM signing_secrets WHERE app = $1 AND expires_at <= $2", (app, now))?;
     Ok(())
 }

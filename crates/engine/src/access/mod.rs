@@ -23,7 +23,7 @@ pub(crate) use self::{
     callers::{Actor, Anyone, Backend, CallerKind, FromCaller, OnDevice, Operator, UserKey},
     keys::{add_api_key, add_signing_secret, random_id, retire_secrets, signing_secret},
     provision::provision,
-    revocation::{Revocation, next_generation, revoke, revoke_tokens},
+    revocation::{Revocation, next_generation, revoke, revoke_tokens, wait_out_the_second},
     session::{connect_again, ping, refresh_token},
     tokens::{Grant, issue, issue_token},
 };

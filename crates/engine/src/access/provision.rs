@@ -52,10 +52,18 @@ pub(crate) fn provision(store: &Store, chosen: &ChosenKeys, now: Millis) -> Resu
     })
 }
 
-/// A key that is already stored is left as it is, so that a restart doesn't undo a rotation during its overlap.
+/// A key that is already stored is left as it is, so that a restart doesn't undo a rotation.
 fn replace_key(tx: &mut Tx<'_>, app: Option<AppKey>, key: &str) -> Result<()> {
-    match tx.optional::<Option<AppKey>>("SELECT app FROM api_keys WHERE hash = $1", (keys::hash(key),))? {
-        Some(holder) if holder == app => Ok(()),
+    const FIND: &str = "SELECT app, expires_at IS NOT NULL FROM api_keys WHERE hash = $1";
+    match tx.optional::<(Option<AppKey>, bool)>(FIND, (keys::hash(key),))? {
+        Some((holder, is_rotated)) if holder == app => {
+            if is_rotated {
+                tracing::warn!(
+                    "HONGYAN_API_KEY has been rotated out, and is not brought back: set the new key, or none"
+                );
+            }
+            Ok(())
+        }
         Some(_) => Err(Code::Conflict.because("the operator key and each app's API key must all differ").into()),
         None => {
             tx.execute("DELETE FROM api_keys WHERE app IS NOT DISTINCT FROM $1", (app,))?;

@@ -38,9 +38,13 @@ pub(crate) async fn revoke_tokens(engine: Engine, Backend { app }: Backend, para
         revoke(write, &user, params.device.as_ref())?;
         Ok(write.now)
     });
-    let next_second = (revoked_at.await? / 1000 + 1) * 1000;
-    tokio::time::sleep(engine.clock.until(next_second)).await;
-    Ok(Empty {})
+    Ok(wait_out_the_second(&engine, revoked_at.await?).await)
+}
+
+/// A JWT counts whole seconds. After this, a token that the backend signs is a later one than the revocation.
+pub(crate) async fn wait_out_the_second(engine: &Engine, revoked_at: Millis) -> Empty {
+    tokio::time::sleep(engine.clock.until((revoked_at / 1000 + 1) * 1000)).await;
+    Empty {}
 }
 
 /// Stops the user's tokens so far, on one device or on all. The write must hold the user's lock.

@@ -16,7 +16,7 @@ use crate::{
     Engine, Outgoing,
     delivery::{Hub, Link},
     devices,
-    error::Reply,
+    error::{Reply, overloaded},
     groups, presence,
 };
 
@@ -39,8 +39,10 @@ impl Engine {
         let link = Arc::new(Link::new(user.clone(), device.clone(), platform, grant.clone()));
         self.hub.register(link.clone())?;
         let session = Session { caller: Caller(Identity::Socket(link.clone())), link, hub: self.hub.clone() };
-        let (node, member) = (self.lease.node(), user.clone());
+        let (node, member, link) = (self.lease.node(), user.clone(), Arc::downgrade(&session.link));
         let sign_in = self.write([user.lock()], move |write| {
+            // In a storm of reconnects, work for sockets that have given up would keep the next ones waiting.
+            link.upgrade().ok_or_else(overloaded)?;
             let now = write.now;
             let generation = grant.check_standing(write, &user, Some(&device), now)?;
             devices::sign_in(write, &user, &device, platform, resume.unwrap_or(false))?;

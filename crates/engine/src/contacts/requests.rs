@@ -49,7 +49,8 @@ pub(crate) async fn request(engine: Engine, user: UserKey, params: RequestContac
             let unstored = ContactRequest { from, to, version: 0, state, greeting: None, created_at: write.now };
             return Ok(earlier.map(|it| it.request).filter(|it| it.state == state).unwrap_or(unstored));
         }
-        if earlier.is_none_or(|it| !it.is_pending() || it.request.greeting != greeting) {
+        if earlier.is_none_or(|it| !it.is_pending()) {
+            write.ask_again(me, &other.id)?;
             let params = (me.app, &me.id, &other.id, &greeting, &client_id, write.now, write.stamp());
             let key = write.returning(
                 "INSERT INTO contact_requests (app, sender, recipient, greeting, client_id, created_at, stamp, state,

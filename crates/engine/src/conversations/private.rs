@@ -62,19 +62,20 @@ async fn change(
 
 /// What `own_unread` becomes once the member has read or cleared through `seq`.
 ///
-/// Rows are counted only when `seq` falls among the member's own messages, and then only those that it passes, so no
-/// row is counted twice for one member.
+/// Rows are counted only when `seq` falls before the member's last message, and then on whichever side of it is shorter.
 pub(super) fn own_unread_after(tx: &mut Tx<'_>, key: ConversationKey, member: &Member, seq: Seq) -> Result<i64> {
     // The `|| ''` keeps the planner to the range of seqs, and off the index of all that this member ever sent.
-    const PASSED: &str = "
+    const OWN: &str = "
         SELECT count(*) FROM events
         WHERE conversation = $1 AND seq BETWEEN $2 AND $3 AND sender || '' = $4 AND type = 'message.created'";
     if seq >= member.last_sent {
         return Ok(0);
     }
-    let mut remaining = member.own_unread;
-    for (from, through) in member.visible((member.seen() + 1, seq)) {
-        remaining -= tx.one::<i64>(PASSED, (key, from, through, &member.user))?;
+    let mut count = |within| -> Result<i64> {
+        member.visible(within).map(|(from, through)| Ok(tx.one::<i64>(OWN, (key, from, through, &member.user))?)).sum()
+    };
+    match seq - member.seen() <= member.last_sent - seq {
+        true => Ok(member.own_unread - count((member.seen() + 1, seq))?),
+        false => count((seq + 1, member.last_sent)),
     }
-    Ok(remaining)
 }

@@ -51,6 +51,11 @@ impl Viewer {
         if viewer.member.as_ref().is_some_and(|member| member.left.is_some()) {
             return Err(groups::not_a_member().into());
         }
+        const DISSOLVED: &str = "SELECT 1 FROM group_profiles WHERE conversation = $1 AND dissolved";
+        let is_in_group = viewer.member.as_ref().is_some_and(|member| member.role.is_some());
+        if is_in_group && tx.optional::<i64>(DISSOLVED, (viewer.log.key,))?.is_some() {
+            return Err(groups::dissolved().into());
+        }
         Ok(viewer)
     }
 

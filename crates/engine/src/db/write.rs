@@ -1,12 +1,19 @@
 use std::{
     ops::{Deref, DerefMut},
     sync::atomic::{AtomicI64, Ordering},
+    time::Duration,
 };
 
-use hongyan_protocol::Millis;
+use hongyan_protocol::{Id, Millis};
 use hongyan_store::Tx;
 
-use crate::{access::UserKey, delivery::Notice, sync::RowKey, throttle::Throttle};
+use crate::{
+    access::UserKey,
+    delivery::Notice,
+    error::Reply,
+    sync::RowKey,
+    throttle::{Rate, Throttle},
+};
 
 /// A write transaction, and what it will tell the sockets once it has committed.
 pub(crate) struct Write<'a, 'tx> {
@@ -21,6 +28,7 @@ pub(crate) struct Write<'a, 'tx> {
 #[derive(Default)]
 pub(super) struct Memory {
     send_rates: Throttle<UserKey>,
+    asks: Throttle<(UserKey, Id)>,
     last_activity: AtomicI64,
 }
 
@@ -38,6 +46,12 @@ impl Write<'_, '_> {
     pub(crate) fn next_activity(&self) -> i64 {
         self.memory.last_activity.fetch_max(self.now * 1000, Ordering::Relaxed);
         self.memory.last_activity.fetch_add(1, Ordering::Relaxed)
+    }
+
+    /// Counts a request to one user or group. A request carries a greeting, so it must not become a way to talk.
+    pub(crate) fn ask_again(&self, user: &UserKey, asked: &Id) -> Reply<()> {
+        const ASKS: Rate = Rate { one_every: Duration::from_secs(600), burst: 20, of: "requests to one user or group" };
+        self.memory.asks.take((user.clone(), asked.clone()), ASKS, self.now)
     }
 
     pub(crate) fn send_rates(&self) -> &Throttle<UserKey> {

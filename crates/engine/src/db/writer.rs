@@ -61,6 +61,15 @@ impl Writer {
         let (pending, answer) = Pending::new((locks, work));
         submit(&self.other, Job::Other(Box::new(pending)), answer).await
     }
+
+    /// For a tiny write that needs no lock, and must not wait behind a storm of sign-ins.
+    pub(crate) async fn write_promptly<T: Send + 'static>(
+        &self,
+        work: impl Fn(&mut Write<'_, '_>) -> Result<T> + Send + 'static,
+    ) -> Reply<T> {
+        let (pending, answer) = Pending::new((Vec::new(), work));
+        submit(&self.bulk, Job::Other(Box::new(pending)), answer).await
+    }
 }
 
 fn submit<T>(

@@ -5,7 +5,7 @@ use hongyan_protocol::{
     groups::CreateGroup,
 };
 
-use super::{Profile, group::Group, rights::Standing};
+use super::{Profile, group::Group, rights::Standing, stays::distinct};
 use crate::{
     Engine,
     access::Actor,
@@ -58,6 +58,20 @@ fn insert(write: &mut Write<'_, '_>, actor: &Actor, id: &Id, params: &CreateGrou
         strangers::may_add(write, &caller, members, "members", |_| true)?;
     }
 
+    let profile = Profile {
+        name: params.name.clone(),
+        avatar: params.avatar.clone(),
+        data: params.data.clone(),
+        style: params.style.unwrap_or_default(),
+        join: params.join.unwrap_or_default(),
+        history: params.history.unwrap_or_default(),
+        max_members: params.max_members.map(u32::from),
+        ..Profile::default()
+    };
+    let owner = actor.user.as_ref().or(params.owner.as_ref());
+    // A refusal after the first write would roll back everybody else's batch.
+    profile.require_room(write, actor.app, distinct(owner.into_iter().chain(members))?.len())?;
+
     let log = Log::create(write, actor.app, id, ConversationKind::Group)?;
     write.execute(
         "INSERT INTO group_profiles (conversation, creator, client_id, name, style, join_rule, history, dissolved,
@@ -67,17 +81,7 @@ fn insert(write: &mut Write<'_, '_>, actor: &Actor, id: &Id, params: &CreateGrou
     )?;
     let mut group = Group { actor: actor.clone(), standing: Standing::Backend, log, profile: Profile::default() };
     group.edit(write, |write, group| {
-        group.profile = Profile {
-            name: params.name.clone(),
-            avatar: params.avatar.clone(),
-            data: params.data.clone(),
-            style: params.style.unwrap_or_default(),
-            join: params.join.unwrap_or_default(),
-            history: params.history.unwrap_or_default(),
-            max_members: params.max_members.map(u32::from),
-            ..Profile::default()
-        };
-        let owner = actor.user.as_ref().or(params.owner.as_ref());
+        group.profile = profile;
         let founders = group.outsiders(write, owner.into_iter().chain(members))?;
         group.admit(write, EventType::GroupCreated, founders)?;
         owner.map_or(Ok(()), |owner| group.crown(write, owner))

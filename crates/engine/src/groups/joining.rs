@@ -46,11 +46,15 @@ pub(crate) async fn join(engine: Engine, user: UserKey, params: JoinGroup) -> Re
             let unstored = JoinRequest { conversation, user, version: 0, state, greeting: None, created_at: write.now };
             return Ok(earlier.map(|it| it.request).filter(|it| it.state == state).unwrap_or(unstored));
         };
-        let is_waiting = earlier.is_some_and(|it| it.request.state == RequestState::Pending);
+        let waiting = earlier.map(|it| it.request).filter(|it| it.state == RequestState::Pending);
+        let is_waiting = waiting.is_some();
+        if let Some(request) = waiting.filter(|_| group.profile.join == Join::Approval) {
+            return Ok(request);
+        }
         group.edit(write, |write, group| {
             match group.profile.join {
-                Join::Open => group.require_room(write, 1)?,
-                Join::Approval if !is_waiting && group.profile.pending_joins >= PENDING_JOINS => {
+                Join::Open => group.profile.require_room(write, user.app, 1)?,
+                Join::Approval if group.profile.pending_joins >= PENDING_JOINS => {
                     return Err(Code::GroupFull
                         .because(format!("{PENDING_JOINS} requests are waiting already"))
                         .into());
@@ -58,6 +62,8 @@ pub(crate) async fn join(engine: Engine, user: UserKey, params: JoinGroup) -> Re
                 Join::Approval => require_voice(write, &user)?,
                 _ => return Err(Code::Forbidden.because("this group is joined by invitation only").into()),
             }
+            // Each coming and going is an event for every member, and a stay that is kept for good.
+            write.ask_again(&user, &group.log.id)?;
             group.profile.pending_joins += i64::from(!is_waiting);
             store_request(write, &user, group.log.key, &params)?;
             if group.profile.join == Join::Open {

@@ -3,12 +3,12 @@
 use std::num::NonZeroU32;
 
 use hongyan_protocol::{
-    Data, Id, Line, Millis, Note,
+    Code, Data, Id, Line, Millis, Note,
     conversations::Conversation,
     events::EventType,
     groups::{DissolveGroup, History, Join, Style, UpdateGroup},
 };
-use hongyan_store::{FromRow, Named, Row, width};
+use hongyan_store::{FromRow, Named, Row, Tx, width};
 use serde::{Deserialize, Serialize};
 
 use super::{
@@ -18,11 +18,12 @@ use super::{
 use crate::{
     Engine,
     access::Actor,
+    apps::AppKey,
     conversations::Content,
     db::Write,
     delivery::{Audience, Notice},
     error::{Reply, Result},
-    users::restrictions::require_voice,
+    messages, settings,
 };
 
 pub(crate) const PROFILE: &str = "
@@ -104,15 +105,21 @@ pub(crate) async fn dissolve(engine: Engine, actor: Actor, params: DissolveGroup
 }
 
 impl Group {
-    /// Somebody who is muted could otherwise go on talking through a name or an announcement.
+    /// Somebody who is muted or over their rate could otherwise go on talking through a name or an announcement.
     pub(super) fn require_voice(&self, write: &mut Write<'_, '_>) -> Result<()> {
-        let (Some(user), now) = (self.actor.user_key(), write.now) else { return Ok(()) };
-        require_voice(write, &user)?;
-        crate::messages::may_speak(write, &user, &self.log.id, now).map(drop)
+        self.actor.user_key().map_or(Ok(()), |user| messages::speak(write, user, &self.log.id))
     }
 }
 
 impl Profile {
+    pub(super) fn require_room(&self, tx: &mut Tx<'_>, app: AppKey, newcomers: usize) -> Result<()> {
+        let most = settings::load(tx, app)?.group_members.min(self.max_members.unwrap_or(u32::MAX));
+        if self.member_count + newcomers as i64 > most.into() {
+            return Err(Code::GroupFull.because(format!("this group holds {most} members")).into());
+        }
+        Ok(())
+    }
+
     pub(super) fn store_changes(&self, write: &mut Write<'_, '_>, group: &Group, before: &Self) -> Result<()> {
         if self == before {
             return Ok(());

@@ -18,7 +18,6 @@ use crate::{
     delivery::Notice,
     error::Result,
     paging::encoded_len,
-    settings,
 };
 
 /// An event that lists its users must still fit a page.
@@ -47,21 +46,13 @@ impl Group {
         Ok(rows.filter_map(|member| Some((member.user, member.role?))).collect())
     }
 
-    pub(super) fn require_room(&self, tx: &mut Tx<'_>, newcomers: usize) -> Result<()> {
-        let most = settings::load(tx, self.actor.app)?.group_members.min(self.profile.max_members.unwrap_or(u32::MAX));
-        if self.profile.member_count + newcomers as i64 > most.into() {
-            return Err(Code::GroupFull.because(format!("this group holds {most} members")).into());
-        }
-        Ok(())
-    }
-
     pub(super) fn admit(
         &mut self,
         write: &mut Write<'_, '_>,
         kind: EventType,
         mut newcomers: Vec<Member>,
     ) -> Result<()> {
-        self.require_room(write, newcomers.len())?;
+        self.profile.require_room(write, self.actor.app, newcomers.len())?;
         let (key, app, seq) = (self.log.key, self.actor.app, self.log.head + 1);
         if self.profile.history == History::All && self.log.messages > 0 {
             self.count_own_in_history(write, &mut newcomers)?;
@@ -165,7 +156,7 @@ fn begin_stay(member: &mut Member, seq: Seq, history: History) {
     }
 }
 
-fn distinct<'a>(users: impl IntoIterator<Item = &'a Id>) -> Result<Vec<Id>> {
+pub(super) fn distinct<'a>(users: impl IntoIterator<Item = &'a Id>) -> Result<Vec<Id>> {
     let mut seen = HashSet::default();
     let users: Vec<Id> = users.into_iter().filter(|user| seen.insert(*user)).cloned().collect();
     if encoded_len(&users) > LISTED_BYTES {

@@ -37,13 +37,12 @@ pub(crate) async fn list_events(engine: Engine, actor: Actor, params: ListEvents
     let list = engine.read(move |tx| {
         let viewer = Viewer::load(tx, &actor, &params.conversation)?;
         let (head, epoch) = (viewer.head(), tx.epoch().to_owned());
-        let reset = params.epoch.is_some_and(|theirs| theirs != epoch);
+        // Whoever is past the head holds seqs that this log never had.
+        let reset = params.epoch.is_some_and(|theirs| theirs != epoch) || params.after > head;
         let after = if reset { 0 } else { params.after };
         let mut page = Page::new(params.limit);
         viewer.read(tx, Reading::Events, (after + 1, Seq::MAX), &mut page)?;
         let through = page.items.last().filter(|_| page.has_more).map_or(head, |last| last.seq);
-        // Whoever is past the head holds seqs that this log never had.
-        let reset = reset || after > head;
         Ok(EventPage { events: page.items, through, head, first_seq: viewer.first_seq(), epoch, reset })
     });
     list.await

@@ -13,7 +13,7 @@ mod store;
 
 pub(crate) use self::{
     history::{list, list_events},
-    rules::may_speak,
+    rules::{may_speak, speak},
     send::{Draft, Stored, send},
     store::store,
 };

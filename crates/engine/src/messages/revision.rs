@@ -3,7 +3,7 @@
 use hongyan_protocol::{Code, Id, Seq, events::EventType, messages::Message, settings::Settings};
 use hongyan_store::Json;
 
-use super::{may_speak, rules::pace};
+use super::speak;
 use crate::{
     Engine,
     access::Actor,
@@ -11,7 +11,6 @@ use crate::{
     db::Write,
     error::{Reply, Result},
     settings,
-    users::restrictions::Restraints,
 };
 
 pub(super) struct Revision {
@@ -47,15 +46,11 @@ impl Revision {
         change.await
     }
 
-    /// Refuses what a send would be refused for, and counts against the same rate.
     pub(super) fn require_voice(&self, write: &mut Write<'_, '_>) -> Result<()> {
         if self.message.recalled {
             return Err(Code::Conflict.because("this message has been recalled").at("seq").into());
         }
-        let (Some(user), now) = (self.actor.user_key(), write.now) else { return Ok(()) };
-        may_speak(write, &user, &self.message.conversation, now)?;
-        let restraints = Restraints::load(write, &user, "user")?;
-        Ok(pace(write, user, &restraints, &self.settings)?)
+        self.actor.user_key().map_or(Ok(()), |user| speak(write, user, &self.message.conversation))
     }
 
     /// Stores and announces the message's next version.

@@ -68,7 +68,15 @@ pub(crate) fn may_speak(tx: &mut Tx<'_>, user: &UserKey, conversation: &Id, now:
     address.audience(tx, facts.log.as_ref().ok_or_else(internal)?, facts.membership.as_ref())
 }
 
-/// Counts a message, an edit or a reaction against the user's `send_rate`.
+/// Refuses what a send would be refused for, and counts against the same rate. For a write that puts words before others.
+pub(crate) fn speak(write: &mut Write<'_, '_>, user: UserKey, conversation: &Id) -> Result<()> {
+    let now = write.now;
+    may_speak(write, &user, conversation, now)?;
+    let (restraints, settings) = (Restraints::load(write, &user, "user")?, settings::load(write, user.app)?);
+    Ok(pace(write, user, &restraints, &settings)?)
+}
+
+/// Counts one utterance against the user's `send_rate`.
 pub(super) fn pace(write: &Write<'_, '_>, user: UserKey, restraints: &Restraints, settings: &Settings) -> Reply<()> {
     let per_second = restraints.send_rate.unwrap_or(settings.send_rate);
     let Some(one_every) = Duration::from_secs(1).checked_div(per_second) else { return Ok(()) };

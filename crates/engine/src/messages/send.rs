@@ -25,7 +25,7 @@ pub(crate) async fn send(engine: Engine, actor: Actor, params: SendMessage) -> R
     let draft = Draft::new(actor, params)?;
     let (conversation, sender) = (draft.address.conversation.clone(), draft.address.sender.clone());
     let Stored { seq, created_at, duplicate, audience } = engine.writer.send(draft).await?;
-    let pushed = engine.hub.reaches_others(&audience, seq, sender.as_ref());
+    let pushed = audience.is_some_and(|audience| engine.hub.reaches_others(&audience, seq, sender.as_ref()));
     let delivery = if pushed { Delivery::Pushed } else { Delivery::Stored };
     Ok(Sent { conversation, seq, created_at, duplicate, delivery })
 }
@@ -42,7 +42,8 @@ pub(crate) struct Stored {
     pub(super) seq: Seq,
     pub(super) created_at: Millis,
     pub(super) duplicate: bool,
-    pub(super) audience: Audience,
+    /// `None` for a retry by somebody who may no longer send, and so may not learn who is connected.
+    pub(super) audience: Option<Audience>,
 }
 
 impl Draft {

@@ -91,6 +91,7 @@ impl<'a> Batch<'a> {
                 facts.original.as_ref().or(self.originals.get(&(log.key, sender.as_ref(), client_id)))
         {
             let audience = address.audience(write, log, facts.membership.as_ref())?;
+            let audience = facts.allow(address, write.now).is_ok().then_some(audience);
             return Ok(Stored { seq, created_at, duplicate: true, audience });
         }
 
@@ -122,7 +123,7 @@ impl<'a> Batch<'a> {
             *own = (own.0 + 1, seq);
             self.allowances.extend(allowance.map(|allowance| ((log.key, sender), allowance)));
         }
-        Ok(Stored { seq, created_at: write.now, duplicate: false, audience })
+        Ok(Stored { seq, created_at: write.now, duplicate: false, audience: Some(audience) })
     }
 
     fn check_strangers(

@@ -4,15 +4,15 @@ use const_format::formatcp;
 use hongyan_protocol::{
     Code, Empty, Id, Limit,
     moments::{
-        CommentOnMoment, DeleteComment, LikeMoment, ListComments, ListLikes, ListNotices, MarkNoticesSeen, Moment,
-        Response, ResponsePage, UnlikeMoment,
+        CommentOnMoment, DeleteComment, GetMoment, LikeMoment, ListComments, ListLikes, ListNotices, MarkNoticesSeen,
+        Moment, Response, ResponsePage, UnlikeMoment,
     },
     users::Personal,
 };
 use hongyan_store::Tx;
 
 use super::{
-    posts::author_of,
+    posts::{self, author_of},
     visibility::{Placed, Post, RESPONSE, RESPONSES},
 };
 use crate::{
@@ -33,7 +33,8 @@ const SET_REMOVED: &str = "
     UPDATE moment_responses SET removed = $3, body = CASE WHEN body IS NOT NULL THEN '' END WHERE moment = $1 AND id = $2";
 
 pub(crate) async fn like(engine: Engine, user: UserKey, params: LikeMoment) -> Reply<Moment> {
-    let like = respond(engine, user.into(), params.moment.clone(), move |write, user, post| {
+    let moment = params.moment.clone();
+    let like = respond(engine.clone(), user.clone().into(), moment.clone(), move |write, user, post| {
         require_voice(write, user)?;
         let id = like_id(user);
         if write.execute(SET_REMOVED, (post.key, &id, false))? == 0 {
@@ -45,17 +46,18 @@ pub(crate) async fn like(engine: Engine, user: UserKey, params: LikeMoment) -> R
                 Response { id, moment, user: user.id.clone(), text: None, reply_to_user: None, created_at },
             )?;
         }
-        post.seen_by(write, user)
+        Ok(())
     });
-    like.await
+    like.await?;
+    posts::get(engine, user.into(), GetMoment { moment }).await
 }
 
 pub(crate) async fn unlike(engine: Engine, user: UserKey, params: UnlikeMoment) -> Reply<Moment> {
-    let unlike = respond(engine, user.into(), params.moment, |write, user, post| {
-        write.execute(SET_REMOVED, (post.key, like_id(user), true))?;
-        post.seen_by(write, user)
+    let unlike = respond(engine.clone(), user.clone().into(), params.moment.clone(), |write, user, post| {
+        Ok(write.execute(SET_REMOVED, (post.key, like_id(user), true))?)
     });
-    unlike.await
+    unlike.await?;
+    posts::get(engine, user.into(), GetMoment { moment: params.moment }).await
 }
 
 pub(crate) async fn comment(engine: Engine, user: UserKey, params: CommentOnMoment) -> Reply<Response> {

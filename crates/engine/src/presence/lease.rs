@@ -51,7 +51,7 @@ pub(super) async fn keep(engine: Engine) {
 /// A node that was taken for dead, or whose database was restored, starts again under a new id.
 pub(super) async fn renew(engine: &Engine) -> Reply<()> {
     let (node, epoch) = engine.lease.0.lock().clone();
-    let renew = engine.write([], move |write| {
+    let renew = engine.writer.write_promptly(move |write| {
         let now = write.now;
         const BEAT: &str = "UPDATE nodes SET beats = beats + 1, beat_at = $2 WHERE id = $1";
         if write.epoch() == epoch && write.execute(BEAT, (node, now))? == 1 {

@@ -54,7 +54,9 @@ async fn call(State(Shared { engine, .. }): State<Shared>, request: Request) -> 
     let params = params.map_err(|_| Code::InvalidParams.because("the body took too long to arrive"))??;
     let method = hongyan_engine::method(head.uri.path().trim_start_matches("/v1/"))?;
     let caller = caller(&engine, &head.headers).await?;
-    Ok(Json(method.call(&engine, &caller, &params)?.await?))
+    // A task of its own outlives a client that hangs up, so the call counts against the server's limit until it has run.
+    let answer = tokio::spawn(method.call(&engine, &caller, &params)?).await;
+    Ok(Json(answer.map_err(|_| Code::Internal.because("the server met a fault of its own; see its log"))??))
 }
 
 async fn ready(State(Shared { engine, .. }): State<Shared>) -> Result<Json<&'static str>, Failure> {

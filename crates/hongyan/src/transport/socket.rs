@@ -129,17 +129,17 @@ impl<'a, W: Wire> Socket<'a, W> {
 
     async fn run(&mut self) -> End {
         let mut alarm = pin!(sleep(Duration::ZERO));
-        let code = poll_fn(|cx| match self.work(cx, alarm.as_mut()) {
+        let end = poll_fn(|cx| match self.work(cx, alarm.as_mut()) {
             Ok(()) => Poll::Pending,
             Err(end) => Poll::Ready(end),
         });
-        let code = code.await?;
-        // A call in flight may have been stored, so its caller should hear of it.
+        let end = end.await;
+        // A call in flight is still stored: it counts against the server's limit, and its caller should hear of it.
         while let Some((answer, _)) = self.calls.next().await {
             self.answers.extend(answer);
         }
         self.answers.drain(..).for_each(|answer| self.wire.queue(answer));
-        Some(code)
+        end
     }
 
     /// Does all that can be done without waiting.

@@ -7,6 +7,7 @@ use crate::{harness::*, tokens::sign};
 on_both_stores!(
     creating_an_app_is_safe_to_repeat,
     old_secrets_work_until_the_overlap_ends,
+    a_restart_does_not_bring_back_a_rotated_key,
     an_upsert_keeps_clears_and_replaces,
     settings_belong_to_one_app_and_survive_a_restart,
 );
@@ -60,4 +61,11 @@ async fn settings_belong_to_one_app_and_survive_a_restart(mut w: World) {
     assert_eq!(ok!(other, "settings.get")["send_rate"], 30);
     assert_eq!(ok!(w.backend, "settings.update", {"send_rate": null})["send_rate"], 30);
     assert_eq!(refused!("invalid_params", w.backend, "settings.update", {"sendrate": 1})["field"], "sendrate");
+}
+
+async fn a_restart_does_not_bring_back_a_rotated_key(mut w: World) {
+    let new = ok!(w.operator, "apps.rotate", {"id": "default", "overlap_seconds": 0})["api_key"].take();
+    w.restart().await;
+    refused!("unauthorized", w.backend, "settings.get", {});
+    ok!(w.backend.with(new), "settings.get");
 }

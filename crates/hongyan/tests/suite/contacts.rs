@@ -7,6 +7,8 @@ on_both_stores!(
     a_request_is_rejected_withdrawn_and_not_reopened_by_a_retry,
     requests_that_cross_make_one_friendship,
     a_user_may_accept_everybody,
+    requests_are_no_way_to_talk,
+    a_blocked_users_retry_does_not_show_who_is_connected,
     remarks_and_lists_are_private_and_end_with_the_friendship,
     an_import_is_all_or_nothing_and_safe_to_repeat,
     nothing_from_a_blocked_user_arrives_then_or_later,
@@ -134,4 +136,23 @@ async fn nothing_from_a_blocked_user_arrives_then_or_later(w: World) {
 
     ok!(alice, "contacts.block", {"user": "bob"});
     alice.tell("bob", "a block has one direction").await;
+}
+
+async fn requests_are_no_way_to_talk(w: World) {
+    let [alice, _] = w.users(["alice", "bob"]).await;
+    for _ in 0..20 {
+        ok!(alice, "contacts.request", {"user": "bob", "greeting": "first"});
+        assert_eq!(ok!(alice, "contacts.request", {"user": "bob", "greeting": "second"})["greeting"], "first");
+        ok!(alice, "contacts.withdraw", {"user": "bob"});
+    }
+    refused!("rate_limited", alice, "contacts.request", {"user": "bob"});
+}
+
+async fn a_blocked_users_retry_does_not_show_who_is_connected(w: World) {
+    let [alice, bob] = w.users(["alice", "bob"]).await;
+    let _phone = bob.with(alice.credential.clone()).device("phone").await;
+    let send = json!({"to": "alice", "client_id": "1", "text": "hi"});
+    assert_eq!(ok!(bob, "messages.send", send)["delivery"], "pushed");
+    ok!(alice, "contacts.block", {"user": "bob"});
+    assert_has!(ok!(bob, "messages.send", send), {"duplicate": true, "delivery": "stored"});
 }

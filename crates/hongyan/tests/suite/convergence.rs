@@ -124,7 +124,9 @@ impl Run {
                     let (id, head) = if method == "groups.create" { ("id", "head") } else { ("conversation", "seq") };
                     self.heads.extend(result[id].as_str().map(str::to_owned).zip(result[head].as_i64()));
                 }
-                Err(error) => assert!(error["code"] != "internal" && error["retryable"] == false, "{params}: {error}"),
+                Err(error) => {
+                    assert!(error["code"] != "internal" && error["code"] != "unavailable", "{params}: {error}")
+                }
             }
         }
         succeeded

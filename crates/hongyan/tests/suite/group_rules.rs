@@ -140,6 +140,7 @@ async fn a_dissolved_group_keeps_its_history_and_its_id(w: World) {
         refused!("not_a_member", caller, "messages.send", {"conversation": group, "text": "hi"});
         refused!("not_a_member", caller, "groups.add_members", {"conversation": group, "users": ["bob"]});
     }
+    refused!("not_a_member", bob, "presence.get", {"conversation": group});
     refused!("conflict", w.backend, "groups.create", {"id": "team", "name": "Again"});
 }
 

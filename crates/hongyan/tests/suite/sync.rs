@@ -106,5 +106,5 @@ async fn a_position_from_another_history_resets(w: World) {
     let events = ok!(alice, "events.list", {"conversation": chat, "after": 1, "epoch": "another"});
     assert_eq!((&events["reset"], each(&events["events"], "seq")), (&json!(true), json!([1])));
     assert_eq!(ok!(alice, "events.list", {"conversation": chat, "after": 1, "epoch": events["epoch"]})["reset"], false);
-    assert_eq!(ok!(alice, "events.list", {"conversation": chat, "after": 120})["reset"], true);
+    assert_eq!(ok!(alice, "events.list", {"conversation": chat, "after": 120}), events);
 }
