@@ -24,6 +24,14 @@ pub(crate) fn id_of_creation(kind: char, creator: Option<&Id>, client_id: Option
     }
 }
 
+/// The `fingerprint` column of a message. It is stored, so this never changes.
+pub(crate) fn fingerprint(sender: &str, client_id: Option<&Id>) -> i64 {
+    let hash = |text: &str| *digest::digest(&digest::SHA256, text.as_bytes()).as_ref().first_chunk().expect("32 bytes");
+    // Only messages with no `client_id` have 0 there, and however many they are, no lookup meets them.
+    let low = client_id.map_or(0, |id| u32::from_be_bytes(hash(id)).max(1));
+    i64::from(i32::from_be_bytes(hash(sender))) << 32 | i64::from(low)
+}
+
 /// Guards a conversation's log and all its members' rows.
 pub(crate) fn lock(app: AppKey, conversation: &Id) -> Lock {
     Lock::new(app, "conversation", conversation)
@@ -45,6 +53,12 @@ fn derive(kind: char, parts: &[&Id]) -> Id {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_fingerprint_is_the_stored_one() {
+        // The SHA-256 of "a" begins ca978112, and that of "b" 3e23e816.
+        assert_eq!(fingerprint("a", Some(&"b".into())), 0xca97_8112_3e23_e816_u64.cast_signed());
+    }
 
     #[test]
     fn a_pair_has_one_id_that_no_other_pair_shares() {

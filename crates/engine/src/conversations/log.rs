@@ -81,6 +81,7 @@ pub(crate) struct Appender {
 struct Appended {
     conversation: ConversationKey,
     messages: i64,
+    fingerprint: Option<i64>,
     event: Placed,
     to: Audience,
 }
@@ -89,14 +90,21 @@ impl Appender {
     /// Stores and announces a single event, and moves `log` past it.
     pub(crate) fn append_one(write: &mut Write<'_, '_>, log: &mut Log, entry: Entry, to: Audience) -> Result<Seq> {
         let mut appender = Self::default();
-        let seq = appender.append(write, log, entry, to);
+        let seq = appender.append(write, log, entry, None, to);
         *log = appender.logs[&log.key].clone();
         appender.store(write)?;
         Ok(seq)
     }
 
     /// Gives `entry` the next seq. `log` is as it was read, before any append of this appender.
-    pub(crate) fn append(&mut self, write: &Write<'_, '_>, log: &Log, entry: Entry, to: Audience) -> Seq {
+    pub(crate) fn append(
+        &mut self,
+        write: &Write<'_, '_>,
+        log: &Log,
+        entry: Entry,
+        fingerprint: Option<i64>,
+        to: Audience,
+    ) -> Seq {
         let log = self.logs.entry(log.key).or_insert_with(|| log.clone());
         log.head += 1;
         if entry.kind == EventType::MessageCreated {
@@ -105,18 +113,18 @@ impl Appender {
             log.activity = write.next_activity();
         }
         let event = Placed { seq: log.head, created_at: write.now, entry, revision: None };
-        self.appended.push(Appended { conversation: log.key, messages: log.messages, event, to });
+        self.appended.push(Appended { conversation: log.key, messages: log.messages, fingerprint, event, to });
         log.head
     }
 
     pub(crate) fn store(self, write: &mut Write<'_, '_>) -> Result<()> {
         write.execute_each(
-            "INSERT INTO events (conversation, messages, seq, created_at, type, sender, client_id, content)
-             VALUES ($1, $2, $3, $4, $5, $6, $7, $8)",
-            self.appended.iter().map(|Appended { conversation, messages, event, .. }| {
+            "INSERT INTO events (conversation, messages, seq, created_at, type, sender, client_id, fingerprint, content)
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)",
+            self.appended.iter().map(|Appended { conversation, messages, fingerprint, event, .. }| {
                 let Placed { seq, created_at, entry: Entry { kind, sender, client_id, content }, .. } = event;
                 let sender = sender.as_deref().unwrap_or("");
-                (conversation, messages, seq, created_at, Named(kind), sender, client_id, Json(content))
+                (conversation, messages, seq, created_at, Named(kind), sender, client_id, fingerprint, Json(content))
             }),
         )?;
         let stamp = write.stamp();

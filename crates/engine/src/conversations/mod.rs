@@ -12,7 +12,7 @@ mod viewer;
 
 pub(crate) use self::{
     content::Content,
-    ids::{direct_id, id_of_creation, lock, system_id},
+    ids::{direct_id, fingerprint, id_of_creation, lock, system_id},
     list::{get, list},
     log::{Appender, ConversationKey, Entry, LOG, Log},
     marks::{Mark, mark_delivered, mark_read, store_marks},

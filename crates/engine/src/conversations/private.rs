@@ -64,10 +64,9 @@ async fn change(
 ///
 /// Rows are counted only when `seq` falls before the member's last message, and then on whichever side of it is shorter.
 pub(super) fn own_unread_after(tx: &mut Tx<'_>, key: ConversationKey, member: &Member, seq: Seq) -> Result<i64> {
-    // The `|| ''` keeps the planner to the range of seqs, and off the index of all that this member ever sent.
     const OWN: &str = "
         SELECT count(*) FROM events
-        WHERE conversation = $1 AND seq BETWEEN $2 AND $3 AND sender || '' = $4 AND type = 'message.created'";
+        WHERE conversation = $1 AND seq BETWEEN $2 AND $3 AND sender = $4 AND type = 'message.created'";
     if seq >= member.last_sent {
         return Ok(0);
     }

@@ -1,5 +1,7 @@
 //! The writes that share one transaction.
 
+use std::borrow::Borrow;
+
 use hongyan_protocol::{Error, conversations::Receipt};
 use hongyan_store::Lock;
 use tokio::sync::oneshot;
@@ -18,7 +20,7 @@ const MOST_CONTENT_BYTES: usize = 1 << 20;
 
 /// Sends and marks are most of all writes, so they are stored in bulk. The rest are closures.
 pub(super) enum Job {
-    Send(Pending<Draft, Stored>),
+    Send(Pending<Box<Draft>, Stored>),
     Mark(Pending<Mark, Receipt>),
     Other(Box<dyn Closure>),
 }
@@ -74,7 +76,7 @@ impl<F: Fn(&mut Write<'_, '_>) -> Result<T> + Send, T: Send> Closure for Pending
 
 #[derive(Default)]
 pub(super) struct Batch {
-    sends: Vec<Pending<Draft, Stored>>,
+    sends: Vec<Pending<Box<Draft>, Stored>>,
     marks: Vec<Pending<Mark, Receipt>>,
     others: Vec<Box<dyn Closure>>,
     content_bytes: usize,
@@ -131,8 +133,11 @@ impl Batch {
     }
 }
 
-fn run_in_bulk<W, T>(jobs: &mut [Pending<W, T>], run: impl FnOnce(&[&W]) -> Result<Vec<Reply<T>>>) -> Result<()> {
-    let outcomes = run(&jobs.iter().map(|job| &job.work).collect::<Vec<_>>())?;
+fn run_in_bulk<W, T>(
+    jobs: &mut [Pending<impl Borrow<W>, T>],
+    run: impl FnOnce(&[&W]) -> Result<Vec<Reply<T>>>,
+) -> Result<()> {
+    let outcomes = run(&jobs.iter().map(|job| job.work.borrow()).collect::<Vec<_>>())?;
     jobs.iter_mut().zip(outcomes).for_each(|(job, outcome)| job.outcome = Some(outcome));
     Ok(())
 }

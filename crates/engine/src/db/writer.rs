@@ -43,7 +43,7 @@ impl Writer {
     }
 
     /// The draft has its place in the queue once this future has been polled.
-    pub(crate) async fn send(&self, draft: Draft) -> Reply<Stored> {
+    pub(crate) async fn send(&self, draft: Box<Draft>) -> Reply<Stored> {
         let (pending, answer) = Pending::new(draft);
         submit(&self.bulk, Job::Send(pending), answer).await
     }

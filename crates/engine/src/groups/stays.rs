@@ -13,7 +13,7 @@ use hongyan_store::{Json, Tx};
 
 use super::group::{Group, about};
 use crate::{
-    conversations::{ACTIVITY, Member},
+    conversations::{ACTIVITY, Member, fingerprint},
     db::Write,
     delivery::Notice,
     error::Result,
@@ -131,8 +131,11 @@ impl Group {
         // The `+ 0` keeps the planner to this sender's few rows, and off the range of the whole history.
         let own: Vec<Option<(i64, Option<Seq>)>> = tx.optional_each(
             "SELECT count(*), max(seq) FROM events
-             WHERE sender = $1 AND conversation = $2 AND seq + 0 > $3 AND type = 'message.created'",
-            newcomers.iter().map(|member| (&member.user, self.log.key, member.left.unwrap_or(0))),
+             WHERE conversation = $1 AND fingerprint BETWEEN $2 AND $3 AND sender = $4 AND seq + 0 > $5",
+            newcomers.iter().map(|member| {
+                let first = fingerprint(&member.user, None);
+                (self.log.key, first, first + i64::from(u32::MAX), &member.user, member.left.unwrap_or(0))
+            }),
         )?;
         for (member, own) in newcomers.iter_mut().zip(own) {
             if let Some((count, Some(last))) = own {

@@ -34,6 +34,7 @@ pub(super) struct Address {
     pub(super) sender: Option<Id>,
     pub(super) by_backend: bool,
     pub(super) client_id: Option<Id>,
+    pub(super) fingerprint: i64,
 }
 
 /// All that a send depends on, read under its conversation's lock. Nothing is cached, so nothing can be stale.
@@ -59,7 +60,7 @@ pub(super) struct Membership {
 /// Whether `user` could send a message here now, and who would get it. For what is not a message, but reaches others.
 pub(crate) fn may_speak(tx: &mut Tx<'_>, user: &UserKey, conversation: &Id, now: Millis) -> Result<Audience> {
     let (app, conversation, sender) = (user.app, conversation.clone(), Some(user.id.clone()));
-    let address = Address { app, conversation, to: None, sender, by_backend: false, client_id: None };
+    let address = Address { app, conversation, to: None, sender, by_backend: false, client_id: None, fingerprint: 0 };
     let facts = Facts::load(tx, [&address])?.remove(0).ok_or_else(internal)?;
     facts.allow(&address, now)?;
     if let Some(pair) = facts.pair(&address) {
@@ -96,13 +97,16 @@ impl Facts {
              LEFT JOIN conversations c ON c.app = $1 AND c.id = $2
              LEFT JOIN users u ON u.app = $1 AND u.id = $3
              LEFT JOIN members m ON m.conversation = c.key AND m.user_id = $3
-             LEFT JOIN events e ON e.sender = $3 AND e.conversation = c.key AND e.client_id = $4
+             LEFT JOIN events e ON e.conversation = c.key AND e.fingerprint = $6 AND e.sender = $3 AND e.client_id = $4
              LEFT JOIN group_profiles g ON g.conversation = c.key
              LEFT JOIN blocks b ON b.app = $1 AND b.user_id = coalesce(m.peer, $5) AND b.blocked = $3
              WHERE a.key = $1 AND a.id IS NOT NULL"
         );
-        let params =
-            |it: &'a Address| (it.app, &it.conversation, it.sender.as_deref().unwrap_or(""), &it.client_id, &it.to);
+        let params = |it: &'a Address| {
+            let (sender, fingerprint) =
+                (it.sender.as_deref().unwrap_or(""), it.client_id.as_ref().map(|_| it.fingerprint));
+            (it.app, &it.conversation, sender, &it.client_id, &it.to, fingerprint)
+        };
         Ok(tx.optional_each(FACTS, addresses.into_iter().map(params))?)
     }
 

@@ -22,7 +22,7 @@ const ENVELOPE_BYTES: usize = 1024;
 const GROWTH_BYTES: usize = 32 * 1024;
 
 pub(crate) async fn send(engine: Engine, actor: Actor, params: SendMessage) -> Reply<Sent> {
-    let draft = Draft::new(actor, params)?;
+    let draft = Box::new(Draft::new(actor, params)?);
     let (conversation, sender) = (draft.address.conversation.clone(), draft.address.sender.clone());
     let Stored { seq, created_at, duplicate, audience } = engine.writer.send(draft).await?;
     let pushed = audience.is_some_and(|audience| engine.hub.reaches_others(&audience, seq, sender.as_ref()));
@@ -69,7 +69,8 @@ impl Draft {
                 return Err(Code::InvalidParams.because("a forward has no `text` or `data` of its own").at("forward"));
             }
         };
-        let address = Address { app: actor.app, conversation, to, sender, by_backend, client_id };
+        let fingerprint = conversations::fingerprint(sender.as_deref().unwrap_or(""), client_id.as_ref());
+        let address = Address { app: actor.app, conversation, to, sender, by_backend, client_id, fingerprint };
         Ok(Self { address, content, forward, bytes })
     }
 

@@ -112,7 +112,7 @@ impl<'a> Batch<'a> {
         let audience = address.audience(write, &log, facts.membership.as_ref())?;
         let entry =
             Entry { kind: EventType::MessageCreated, sender: sender.clone(), client_id: client_id.clone(), content };
-        let seq = self.appender.append(write, &log, entry, audience.clone());
+        let seq = self.appender.append(write, &log, entry, Some(address.fingerprint), audience.clone());
         let mentioned = draft.content.mentions.iter().flat_map(references::mentioned);
         self.mentions.extend(mentioned.map(|user| (log.key, user, seq, sender.as_deref().unwrap_or(""))));
         if let Some(client_id) = client_id {

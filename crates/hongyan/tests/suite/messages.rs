@@ -11,6 +11,7 @@ on_both_stores!(
     sends_on_one_socket_are_stored_in_the_order_written,
     concurrent_senders_get_gapless_seqs_and_every_device_one_order,
     a_retry_never_doubles,
+    client_ids_that_share_a_fingerprint_are_told_apart,
     a_retry_is_answered_after_the_sender_has_lost_the_right,
     messages_that_share_a_timestamp_page_in_one_order,
     text_and_data_come_back_exactly,
@@ -245,4 +246,15 @@ async fn a_page_is_cut_short_to_fit_a_frame(w: World) {
     assert_eq!((items(&messages["messages"]).len(), &messages["has_more"]), (7, &json!(true)));
     assert_has!(ok!(phone, "events.list", {"conversation": chat, "after": 0}), {"through": 7, "head": 20});
     assert_eq!(items(&alice.history(&chat).await).len(), 20);
+}
+
+/// The SHA-256 of these two begin with the same 32 bits.
+async fn client_ids_that_share_a_fingerprint_are_told_apart(w: World) {
+    let [alice, _] = w.users(["alice", "bob"]).await;
+    for duplicate in [false, true] {
+        for (client_id, seq) in [("69235", 1), ("95303", 2)] {
+            let sent = ok!(alice, "messages.send", {"to": "bob", "client_id": client_id, "text": "hi"});
+            assert_has!(sent, {"seq": seq, "duplicate": duplicate});
+        }
+    }
 }

@@ -55,6 +55,9 @@ CREATE TABLE events (
     type         TEXT   NOT NULL,
     sender       TEXT   NOT NULL,
     client_id    TEXT,
+    -- In a message: a hash of `sender` in the high 32 bits, and of `client_id` in the low. It finds a retry's original
+    -- with an index a third the size of one on the ids themselves. Two messages may share it.
+    fingerprint  BIGINT,
     created_at   BIGINT NOT NULL,
     -- The messages in the log up to and with this event, so that counting a range is a subtraction.
     messages     BIGINT NOT NULL,
@@ -62,7 +65,7 @@ CREATE TABLE events (
     content      TEXT   NOT NULL
 );
 CREATE UNIQUE INDEX events_by_seq ON events (conversation, seq);
-CREATE UNIQUE INDEX events_by_sender ON events (sender, conversation, client_id);
+CREATE INDEX events_by_fingerprint ON events (conversation, fingerprint);
 
 -- What is private to one member, present or former. A row is never deleted while its conversation exists.
 CREATE TABLE members (

@@ -15,7 +15,7 @@ use parking_lot::{ArcMutexGuard, Mutex, RawMutex};
 use crate::Result;
 
 /// A longer log copies a hot page less often, but is slower to search and to recover.
-const LOG_PAGES: i64 = 16_384;
+const LOG_PAGES: i64 = 32_768;
 /// Few enough pages to copy while the writer waits.
 const LAST_PAGES: i64 = 512;
 const CATCH_UP_PASSES: usize = 4;

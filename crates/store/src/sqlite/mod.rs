@@ -66,7 +66,7 @@ fn open(file: &Path) -> Result<rusqlite::Connection> {
          PRAGMA fullfsync = ON;
          PRAGMA wal_autocheckpoint = 0;
          PRAGMA journal_size_limit = 268435456;
-         PRAGMA cache_size = -32768;
+         PRAGMA cache_size = -16384;
          PRAGMA temp_store = MEMORY;",
     )?;
     Ok(connection)
