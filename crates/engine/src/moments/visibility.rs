@@ -1,4 +1,6 @@
 //! Who sees which moments and responses. In the SQL here, `$1` is the app and `$2` the viewer.
+//!
+//! `OFFSET 0` keeps an `EXISTS` one look into an index. Without it, PostgreSQL hashes all of the viewer's friends first.
 
 use const_format::formatcp;
 use hongyan_protocol::{
@@ -19,11 +21,14 @@ macro_rules! close {
         const_format::formatcp!(
             "({one} = {other} OR
               EXISTS (SELECT 1 FROM contacts f
-                      WHERE f.app = $1 AND f.user_id = {one} AND f.friend = {other} AND NOT f.removed)
+                      WHERE f.app = $1 AND f.user_id = {one} AND f.friend = {other} AND NOT f.removed
+                      LIMIT 1 OFFSET 0)
               AND NOT EXISTS (SELECT 1 FROM blocks b
-                              WHERE b.app = $1 AND b.user_id = {one} AND b.blocked = {other} AND NOT b.removed)
+                              WHERE b.app = $1 AND b.user_id = {one} AND b.blocked = {other} AND NOT b.removed
+                              LIMIT 1 OFFSET 0)
               AND NOT EXISTS (SELECT 1 FROM blocks b
-                              WHERE b.app = $1 AND b.user_id = {other} AND b.blocked = {one} AND NOT b.removed))",
+                              WHERE b.app = $1 AND b.user_id = {other} AND b.blocked = {one} AND NOT b.removed
+                              LIMIT 1 OFFSET 0))",
             one = $one,
             other = $other,
         )
@@ -35,7 +40,7 @@ pub(super) use close;
 pub(super) const IN_AUDIENCE: &str = "
     m.content IS NOT NULL AND (m.author = $2 OR m.audience = 'friends' OR m.audience <> 'private' AND
         (m.audience = 'only') = EXISTS (SELECT 1 FROM moment_audiences a
-                                        WHERE a.app = $1 AND a.moment = m.key AND a.user_id = $2))";
+                                        WHERE a.app = $1 AND a.moment = m.key AND a.user_id = $2 LIMIT 1 OFFSET 0))";
 
 /// SQL for the responses `r` that the viewer sees, on moments `m` that they see. An answer goes with what it answers.
 pub(super) const RESPONSES: &str = formatcp!(
