@@ -10,6 +10,7 @@ on_both_stores!(
     a_flaky_network_does_not_flicker,
     a_vanished_network_goes_offline,
     pushes_go_only_to_subscribers_and_only_for_a_time,
+    subscriptions_nearest_their_end_make_way,
     a_group_subscription_covers_its_members_while_one_is_a_member,
     a_blocked_user_and_the_watchers_of_a_hidden_one_learn_nothing,
     heartbeats_keep_a_client_with_no_socket_online,
@@ -101,6 +102,47 @@ async fn a_killed_nodes_users_go_offline_without_its_help() {
     let postgres = hongyan_testbed::Postgres::start().await.unwrap();
     let args = ["--database", &postgres.url("postgres"), "--presence-grace-seconds=2"];
     users_of_a_killed_node_go_offline(&args, Some(&Node::start(BINARY, &args, &KEYS).await.unwrap())).await;
+}
+
+#[cfg(feature = "cluster")]
+#[tokio::test]
+async fn a_node_that_was_taken_for_dead_has_its_sockets_sign_in_again() {
+    use hongyan_testbed::{Postgres, Signal};
+
+    let postgres = Postgres::start().await.unwrap();
+    let args = ["--database", &postgres.url("postgres"), "--presence-grace-seconds=2"];
+    let (mut node, other) =
+        (Node::start(BINARY, &args, &KEYS).await.unwrap(), Node::start(BINARY, &args, &KEYS).await.unwrap());
+    let (alice, backend) = (backend_of(&node).enrol("alice").await, backend_of(&other));
+    let mut phone = alice.device("phone").await;
+    node.signal(Signal::STOP).unwrap();
+    eventually("she is offline", async || presence(&backend, "alice").await["online"] == false).await;
+
+    node.signal(Signal::CONT).unwrap();
+    assert_eq!(phone.closed().await, 4003);
+    eventually("the node has a new lease", async || {
+        postgres.sql("postgres", "SELECT count(*) FROM nodes").await.unwrap() == "2"
+    })
+    .await;
+    let _phone = alice.device("phone").await;
+    assert_eq!(presence(&backend, "alice").await["online"], true);
+}
+
+async fn subscriptions_nearest_their_end_make_way(w: World) {
+    let [bob] = w.users(["bob"]).await;
+    let mut watcher = bob.device("phone").await;
+    for (batch, ttl) in [900, 100, 800, 700, 600, 500].into_iter().enumerate() {
+        let ids: Vec<String> = (0..1000).map(|n| format!("{batch}-{n}")).collect();
+        ok!(w.backend, "users.upsert", {"users": ids.iter().map(|id| json!({"id": id})).collect::<Value>()});
+        ok!(watcher, "presence.subscribe", {"users": ids, "ttl_seconds": ttl});
+    }
+    ok!(watcher, "presence.unsubscribe", {"users": ["5-0"]});
+    for user in ["0-1", "1-1", "5-1"] {
+        ok!(w.backend.as_user(user), "presence.set", {"status": "Here"});
+    }
+    let mut told = items(&each(&pushed_so_far(&mut watcher, "bob").await, "user"));
+    told.sort_by_key(Value::to_string);
+    assert_eq!(told, ["0-1", "5-1"]);
 }
 
 async fn pushes_go_only_to_subscribers_and_only_for_a_time(w: World) {

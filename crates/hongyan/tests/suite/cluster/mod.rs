@@ -5,6 +5,7 @@ mod credentials;
 mod histories;
 mod load;
 mod migrate;
+mod notices;
 mod outages;
 mod rig;
 mod starting;
