@@ -78,14 +78,19 @@ impl Config {
     pub(crate) fn apply(&self) -> Result<()> {
         start_log(self.log);
         check_variable_names()?;
-        for (name, key) in [("HONGYAN_API_KEY", &self.api_key), ("HONGYAN_OPERATOR_KEY", &self.operator_key)] {
+        ensure!(
+            !self.data.starts_with("~"),
+            "only a shell expands the `~` in {}: give the full path",
+            self.data.display()
+        );
+        for (name, key) in [("the API key", &self.api_key), ("the operator key", &self.operator_key)] {
             let Some(key) = key else { continue };
             ensure!(key.len() >= SHORTEST_KEY, "{name} must have {SHORTEST_KEY} characters or more");
             ensure!(key.bytes().all(|byte| byte.is_ascii_graphic()), "{name} must be printable ASCII, with no spaces");
         }
         ensure!(
             self.api_key.is_none() || self.api_key != self.operator_key,
-            "HONGYAN_API_KEY and HONGYAN_OPERATOR_KEY must differ"
+            "the API key and the operator key must differ"
         );
         ensure!(self.nats.is_none() || self.database.is_some(), "--nats joins nodes that share a --database: set both");
         Ok(())
@@ -153,6 +158,15 @@ fn start_log(level: tracing::Level) {
     let filter = Targets::new().with_default(level.min(tracing::Level::WARN)).with_target("hongyan", level);
     let format = tracing_subscriber::fmt::layer().with_writer(io::stderr).with_target(false);
     tracing_subscriber::registry().with(format.with_ansi(io::stderr().is_terminal())).with(filter).init();
+}
+
+/// An empty variable is mostly a substitution that failed. Taken as unset, it could start a node on the wrong store.
+pub(crate) fn refuse_empty_variables() -> Result<()> {
+    for name in Config::command().get_arguments().filter_map(Arg::get_env) {
+        let is_empty = std::env::var_os(name).is_some_and(|value| value.is_empty());
+        ensure!(!is_empty, "{} is empty: give it a value, or unset it", name.display());
+    }
+    Ok(())
 }
 
 /// Only a near miss is fatal: Kubernetes sets variables such as `HONGYAN_PORT` for a service of that name.

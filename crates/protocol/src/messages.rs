@@ -99,7 +99,7 @@ pub struct SendMessage {
     /// For the backend only. Without it, the backend sends a system message.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub sender: Option<Id>,
-    /// Unique for this sender in this conversation. A retry gets the first message's seq, whatever its content.
+    /// Unique for this sender in this conversation. A well-formed retry gets the first message's seq, whatever it says.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub client_id: Option<Id>,
     #[serde(default, skip_serializing_if = "Option::is_none")]

@@ -66,7 +66,10 @@ fn replace_key(tx: &mut Tx<'_>, app: Option<AppKey>, key: &str) -> Result<()> {
         }
         Some(_) => Err(Code::Conflict.because("the operator key and each app's API key must all differ").into()),
         None => {
-            tx.execute("DELETE FROM api_keys WHERE app IS NOT DISTINCT FROM $1", (app,))?;
+            if tx.execute("DELETE FROM api_keys WHERE app IS NOT DISTINCT FROM $1", (app,))? > 0 {
+                let name = if app.is_some() { "API key" } else { "operator key" };
+                tracing::warn!("the {name} that is set replaces the stored one, which no longer works");
+            }
             keys::store_key(tx, app, key)
         }
     }

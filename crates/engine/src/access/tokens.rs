@@ -20,6 +20,8 @@ use crate::{
 const DEFAULT_TTL_SECONDS: u32 = 86_400;
 /// How far ahead a signer's clock may be. A token from further in the future would outlive a revocation.
 const CLOCK_SKEW_MS: Millis = 60_000;
+/// An `exp` past this was meant as milliseconds, and the token would never expire.
+const LATEST_EXPIRY_SECONDS: f64 = 1e12;
 
 /// What a verified token allows.
 #[derive(Debug, Clone)]
@@ -87,7 +89,8 @@ pub(crate) fn issue(tx: &mut Tx<'_>, app: AppKey, params: &IssueToken, now: Mill
 
 /// Accepts a token that is signed, in date and unrevoked, and whose user exists.
 pub(super) fn verify(tx: &mut Tx<'_>, token: &str, now: Millis) -> Result<(UserKey, Grant)> {
-    let claims = token_claims(token).ok_or_else(|| unauthorized("this is neither a known key nor a JWT"))?;
+    let claims = token_claims(token)
+        .ok_or_else(|| unauthorized("this is neither a user's token nor a key that is valid here"))?;
     let claims: Claims = hongyan_protocol::parse_params(&claims.to_string()).map_err(|error| {
         unauthorized(format!("the token's `{}` is wrong: {}", error.field.unwrap_or_default(), error.message))
     })?;
@@ -104,6 +107,9 @@ pub(super) fn verify(tx: &mut Tx<'_>, token: &str, now: Millis) -> Result<(UserK
     let millis = |seconds: f64| (seconds * 1000.0).clamp(0.0, 9e15) as Millis;
     if millis(claims.iat.max(claims.nbf.unwrap_or(0.0))) > now + CLOCK_SKEW_MS {
         return Err(unauthorized("the token's `iat` or `nbf` is in the future; they count seconds").into());
+    }
+    if claims.exp >= LATEST_EXPIRY_SECONDS {
+        return Err(unauthorized("the token's `exp` is in milliseconds; it counts seconds").into());
     }
     let Claims { sub, iat, exp, generation, device, platform, .. } = claims;
     let grant = Grant { expires_at: millis(exp), issued_at: millis(iat), generation, device, platform };

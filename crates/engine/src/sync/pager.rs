@@ -1,7 +1,7 @@
 //! Fills one page of `sync`, and moves the cursor.
 
 use hongyan_protocol::{
-    Limit,
+    Id, Limit,
     sync::{Changes, Synced},
 };
 use hongyan_store::{Position, Tx};
@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::{Mirror, MirroredRow};
 use crate::{
     access::UserKey,
+    apps::AppKey,
     error::Result,
     paging::{Room, bad_cursor, encode_cursor},
 };
@@ -24,6 +25,8 @@ const FOLLOW_UPS: u8 = 3;
 #[derive(Serialize, Deserialize)]
 pub(super) struct Cursor {
     epoch: String,
+    /// A device may keep its cursor when another user signs in on it, who must then get everything.
+    owner: (AppKey, Id),
     /// What the device held when this round of pages began. `None` is nothing.
     since: Option<Position>,
     /// Set between the pages of a round.
@@ -65,7 +68,9 @@ impl<'a> Pager<'a> {
         let (now, epoch) = (tx.position()?, tx.epoch().to_owned());
         // A position in the future means that the store was put back to an older copy without a new epoch.
         let reset = cursor.as_ref().is_some_and(|cursor| {
-            cursor.epoch != epoch || cursor.since.as_ref().is_some_and(|since| since.next > now.next)
+            cursor.epoch != epoch
+                || (cursor.owner.0, &cursor.owner.1) != (user.app, &user.id)
+                || cursor.since.as_ref().is_some_and(|since| since.next > now.next)
         });
         let (since, round, follow_ups) =
             cursor.filter(|_| !reset).map(|it| (it.since, it.round, it.follow_ups)).unwrap_or_default();
@@ -107,16 +112,18 @@ impl<'a> Pager<'a> {
     }
 
     pub(super) fn finish(self) -> Result<Synced> {
-        let Self { epoch, since, began, reset, follow_ups, is_overtaken, resume, full_at, changes, .. } = self;
+        let Self { user, epoch, since, began, reset, follow_ups, is_overtaken, resume, full_at, changes, .. } = self;
         if resume.is_some() {
             return Err(bad_cursor().into());
         }
         let follows_up = is_overtaken && follow_ups < FOLLOW_UPS;
         let has_more = full_at.is_some() || follows_up;
+        let owner = (user.app, user.id.clone());
         let cursor = match full_at {
-            Some(after) => Cursor { epoch, since, round: Some(Round { began, after }), follow_ups },
+            Some(after) => Cursor { epoch, owner, since, round: Some(Round { began, after }), follow_ups },
             None => Cursor {
                 epoch,
+                owner,
                 since: Some(began),
                 round: None,
                 follow_ups: if follows_up { follow_ups + 1 } else { 0 },

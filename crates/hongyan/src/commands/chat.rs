@@ -1,8 +1,8 @@
 //! `hongyan chat`: a line-based client, so that two terminals can talk.
 
-use std::{collections::HashMap, time::Duration};
+use std::{collections::HashMap, io::IsTerminal, time::Duration};
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use hongyan_client::{Error, Push, Pushes, Socket};
 use hongyan_protocol::{
     Id, Limit, Seq,
@@ -36,6 +36,7 @@ pub(super) struct Options {
 }
 
 pub(super) async fn run(options: Options) -> Result<()> {
+    ensure!(options.url.contains("://"), "--url needs its scheme, as in http://{}", options.url);
     let (token, platform) = (options.token, Platform::Linux);
     let mut connect = Connect { token, device: "terminal".into(), platform, resume: None };
     let (socket, mut pushes, me) = sign_in(&options.url, &connect).await?;
@@ -48,6 +49,10 @@ pub(super) async fn run(options: Options) -> Result<()> {
     loop {
         while let Err(error) = step {
             match error {
+                // A script reads no screen, and learns from the exit status.
+                Error::Refused(refusal) if !std::io::stdin().is_terminal() => {
+                    bail!("the server refused: {}", printable(&refusal.message))
+                }
                 Error::Refused(refusal) => {
                     println!("! {}", printable(&refusal.message));
                     break;
@@ -58,6 +63,7 @@ pub(super) async fn run(options: Options) -> Result<()> {
                 _ => println!("! Reconnecting"),
             }
             (chat.socket, pushes) = reconnect(&options.url, &connect).await?;
+            println!("! Reconnected");
             step = chat.catch_up().await;
         }
         step = tokio::select! {

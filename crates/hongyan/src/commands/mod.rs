@@ -47,6 +47,7 @@ pub fn run() -> ExitCode {
 impl Command {
     /// The settings of a config file are parsed as further flags, so both are checked by the same rules.
     fn parse_with_file() -> Result<Self> {
+        config::refuse_empty_variables()?;
         let mut args: Vec<OsString> = std::env::args_os().collect();
         let matches = Self::command().get_matches_from(&args);
         let mut given = &matches;

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use bytes::Bytes;
 use hongyan_protocol::{Code, Error};
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer};
 use serde_json::{json, value::RawValue};
 
 const PARSE_ERROR: i32 = -32700;
@@ -27,7 +27,8 @@ pub(super) struct ReplyTo(Option<Box<str>>);
 
 #[derive(Deserialize)]
 struct Envelope<'a> {
-    #[serde(borrow)]
+    /// A null id is still an id, and is answered.
+    #[serde(borrow, default, deserialize_with = "present")]
     id: Option<&'a RawValue>,
     #[serde(borrow)]
     jsonrpc: Option<&'a RawValue>,
@@ -80,6 +81,10 @@ impl ReplyTo {
     pub(super) fn no_such_method(self, error: &Error) -> Option<Bytes> {
         Some(failure(&self.0?, METHOD_NOT_FOUND, error))
     }
+}
+
+fn present<'a, D: Deserializer<'a>>(value: D) -> Result<Option<&'a RawValue>, D::Error> {
+    Deserialize::deserialize(value).map(Some)
 }
 
 fn failure(id: &str, number: i32, error: &Error) -> Bytes {

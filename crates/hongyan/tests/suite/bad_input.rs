@@ -58,6 +58,8 @@ async fn a_bad_request_frame_is_answered_and_the_socket_goes_on(w: World) {
         socket.write(Message::text(frame.to_owned())).await;
         assert_eq!(socket.answer(Value::Null).await.unwrap_err()["code"], "invalid_params", "{frame:.20}");
     }
+    socket.write(Message::text(r#"{"id": null, "method": "ping"}"#)).await;
+    assert!(socket.answer(Value::Null).await.is_ok());
     socket.write(Message::text(r#"{"jsonrpc": "2.0", "method": "ping"}"#)).await;
     ok!(socket, "ping");
     assert!(socket.drain().iter().all(|frame| frame.get("id").is_none()));

@@ -85,6 +85,7 @@ async fn a_wrong_setting_is_named_and_no_secret_is_echoed() {
         ("[server]\nport = 1", "no setting `server`"),
         ("heartbeat_seconds = 'soon'", "invalid value 'soon' for '--heartbeat-seconds"),
         ("data = 'x'\napi_key = hunter2", "line 2"),
+        ("data = '~/chat'", "give the full path"),
         ("api_key = 'hunter2'", "24 characters"),
         ("database = 'mysql://root:hunter2@127.0.0.1/x'\nlisten = '127.0.0.1:0'", "database URL"),
     ] {
@@ -95,6 +96,7 @@ async fn a_wrong_setting_is_named_and_no_secret_is_echoed() {
     fails(serve().arg("--lisen=127.0.0.1:1"), "'--listen'").await;
     fails(serve().env("HONGYAN_LISTN", "x"), "HONGYAN_LISTN; did you mean HONGYAN_LISTEN?").await;
     fails(serve().env("HONGYAN_API_KEY", API_KEY).env("HONGYAN_OPERATOR_KEY", API_KEY), "must differ").await;
+    fails(serve().env("HONGYAN_DATABASE", ""), "HONGYAN_DATABASE is empty").await;
     fails(serve().args(["--nats", "nats://127.0.0.1:1"]), "--database").await;
     assert!(!folder.path().join("hongyan-data").exists());
 }
@@ -155,4 +157,15 @@ async fn two_terminals_talk_across_a_restart() {
     keys.write_all(b"/group Team bob\nstill here\n/quit\n").await.unwrap();
     assert!(timeout(PATIENCE, left.wait()).await.unwrap().unwrap().success());
     shows("[Team] alice: still here").await;
+}
+
+#[tokio::test]
+async fn a_script_learns_that_its_message_was_refused() {
+    let folder = tempfile::tempdir().unwrap();
+    let node = Node::start(BINARY, &["--data".as_ref(), folder.path()], &KEYS).await.unwrap();
+    let token = backend_of(&node).enrol("alice").await.credential.unwrap();
+    let chat = |url: &str| hongyan(folder.path(), &["chat", "nobody", "--token", &token, "--url", url]);
+    fs::write(folder.path().join("lines"), "hello\n").unwrap();
+    fails(chat(&node.url()).stdin(fs::File::open(folder.path().join("lines")).unwrap()), "refused").await;
+    fails(&mut chat(&node.address().to_string()), "http://").await;
 }

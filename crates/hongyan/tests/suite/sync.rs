@@ -10,6 +10,7 @@ on_both_stores!(
     a_device_whose_traffic_was_discarded_misses_nothing,
     a_push_that_overtakes_the_sync_leaves_no_gap,
     a_position_from_another_history_resets,
+    another_users_cursor_resets,
 );
 
 async fn sync_returns_only_what_changed(w: World) {
@@ -107,4 +108,11 @@ async fn a_position_from_another_history_resets(w: World) {
     assert_eq!((&events["reset"], each(&events["events"], "seq")), (&json!(true), json!([1])));
     assert_eq!(ok!(alice, "events.list", {"conversation": chat, "after": 1, "epoch": events["epoch"]})["reset"], false);
     assert_eq!(ok!(alice, "events.list", {"conversation": chat, "after": 120}), events);
+}
+
+async fn another_users_cursor_resets(w: World) {
+    let [alice, bob] = w.users(["alice", "bob"]).await;
+    let chat = alice.tell("bob", "hi").await;
+    let synced = ok!(bob, "sync", {"cursor": ok!(alice, "sync")["cursor"]});
+    assert_eq!((&synced["reset"], each(&synced["conversations"], "id")), (&json!(true), json!([chat])));
 }

@@ -41,6 +41,7 @@ async fn a_backend_can_sign_its_own_tokens(w: World) {
         but("sub", json!("nobody")),
         but("exp", Value::Null),
         but("iat", json!(w.clock.now())),
+        but("exp", json!(w.clock.now() + 60_000)),
         w.anonymous().with(sign(Algorithm::HS256, &json!("a guess that is long enough to be a key"), &claims())),
         w.anonymous().with(unsigned),
         w.anonymous().with("junk"),
