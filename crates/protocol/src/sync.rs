@@ -40,7 +40,7 @@ pub struct Synced {
     pub changes: Changes,
     pub cursor: String,
     pub has_more: bool,
-    /// The cursor is from another history. Drop the cache and keep the outbox; this page starts from nothing.
+    /// The cursor is from another history, or another user's. Drop the cache; this page starts from nothing.
     pub reset: bool,
 }
 

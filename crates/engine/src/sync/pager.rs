@@ -1,7 +1,7 @@
 //! Fills one page of `sync`, and moves the cursor.
 
 use hongyan_protocol::{
-    Id, Limit,
+    Limit,
     sync::{Changes, Synced},
 };
 use hongyan_store::{Position, Tx};
@@ -10,7 +10,6 @@ use serde::{Deserialize, Serialize};
 use super::{Mirror, MirroredRow};
 use crate::{
     access::UserKey,
-    apps::AppKey,
     error::Result,
     paging::{Room, bad_cursor, encode_cursor},
 };
@@ -26,7 +25,7 @@ const FOLLOW_UPS: u8 = 3;
 pub(super) struct Cursor {
     epoch: String,
     /// A device may keep its cursor when another user signs in on it, who must then get everything.
-    owner: (AppKey, Id),
+    owner: UserKey,
     /// What the device held when this round of pages began. `None` is nothing.
     since: Option<Position>,
     /// Set between the pages of a round.
@@ -69,7 +68,7 @@ impl<'a> Pager<'a> {
         // A position in the future means that the store was put back to an older copy without a new epoch.
         let reset = cursor.as_ref().is_some_and(|cursor| {
             cursor.epoch != epoch
-                || (cursor.owner.0, &cursor.owner.1) != (user.app, &user.id)
+                || cursor.owner != *user
                 || cursor.since.as_ref().is_some_and(|since| since.next > now.next)
         });
         let (since, round, follow_ups) =
@@ -118,7 +117,7 @@ impl<'a> Pager<'a> {
         }
         let follows_up = is_overtaken && follow_ups < FOLLOW_UPS;
         let has_more = full_at.is_some() || follows_up;
-        let owner = (user.app, user.id.clone());
+        let owner = user.clone();
         let cursor = match full_at {
             Some(after) => Cursor { epoch, owner, since, round: Some(Round { began, after }), follow_ups },
             None => Cursor {
